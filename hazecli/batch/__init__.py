@@ -1,0 +1,1 @@
+"""Many files: plan the work, run it, report on it."""

@@ -1,0 +1,1 @@
+"""Decoding and encoding of files, with their metadata."""

@@ -1,0 +1,54 @@
+"""The blocks that both polarization stages share."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+class RAM(nn.Module):
+    """Residual attention module: two convolutions, weighted by an attention block, and a skip connection.
+
+    With `whole_frame` the attention weighs channels by their mean over the frame. Otherwise it looks at each place
+    alone, so that tiles equal the whole.
+    """
+
+    def __init__(self, width: int, whole_frame: bool) -> None:
+        super().__init__()
+        self.first = nn.Conv2d(width, width, 3, padding=1)
+        self.second = nn.Conv2d(width, width, 3, padding=1)
+        self.attention = nn.Conv2d(width, width, 1)
+        self.whole_frame = whole_frame
+
+    def forward(self, x: Tensor) -> Tensor:
+        features = self.second(F.relu(self.first(x)))
+        return x + features * torch.sigmoid(self.attention(features.mean((2, 3), True) if self.whole_frame else features))
+
+
+def three_rams(width: int) -> nn.Sequential:
+    return nn.Sequential(*(RAM(width, whole_frame=True) for _ in range(3)))
+
+
+class MSFEM(nn.Module):
+    """Multi-scale feature extraction: parallel branches of RAMs, each at half the size of the last.
+
+    Features cross the scales twice: from fine to coarse after each branch's first RAM, and back before its second.
+    """
+
+    def __init__(self, widths: Sequence[int], whole_frame: bool) -> None:
+        super().__init__()
+        self.firsts = nn.ModuleList(RAM(width, whole_frame) for width in widths)
+        self.seconds = nn.ModuleList(RAM(width, whole_frame) for width in widths[:-1])
+        self.downs = nn.ModuleList(nn.Conv2d(fine, coarse, 2, stride=2) for fine, coarse in pairwise(widths))
+        self.ups = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for fine, coarse in pairwise(widths))
+
+    def forward(self, x: Tensor) -> Tensor:
+        branches = [self.firsts[0](x)]
+        for n, down in enumerate(self.downs):
+            branches.append(self.firsts[n + 1](down(branches[-1])))
+        x = branches.pop()
+        for n in reversed(range(len(branches))):
+            x = self.seconds[n](branches[n] + F.interpolate(self.ups[n](x), scale_factor=2))
+        return x

@@ -1,0 +1,37 @@
+"""How a model says which functions it offers to the runtime."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import torch
+from torch import Tensor, nn
+
+PLANE = {2: "height", 3: "width"}
+
+
+@dataclass(frozen=True)
+class Graph:
+    """A function that becomes one ONNX file, and that the torch backend calls directly."""
+
+    function: Callable[..., Tensor | tuple[Tensor, ...]]
+    example: Mapping[str, Tensor]  # the inputs, in order
+    free_axes: Mapping[str, Mapping[int, str]] = field(default_factory=dict)  # input: {axis: name of its size}
+
+
+def mapped_graph(function: Callable[[Tensor, Tensor, Tensor, Tensor], Tensor], maps: int) -> Graph:
+    """The graph of a function of a three-plane tile, coarse maps, and the spline weights that enlarge them."""
+    shapes = {"image": (1, 3, 48, 64), "maps": (1, maps, 5, 6), "rows": (1, 48, 5), "columns": (1, 64, 6)}
+    free_axes = {
+        "image": PLANE,
+        "maps": {2: "map_height", 3: "map_width"},
+        "rows": {1: "height", 2: "map_height"},
+        "columns": {1: "width", 2: "map_width"},
+    }
+    return Graph(function, {name: torch.rand(shape) for name, shape in shapes.items()}, free_axes)
+
+
+class Network(nn.Module):
+    """A trainable model. Its constructor takes the `config` of its record as keywords."""
+
+    def graphs(self) -> dict[str, Graph]:
+        raise NotImplementedError

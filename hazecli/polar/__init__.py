@@ -1,0 +1,1 @@
+"""Polarization frames on arrays."""

@@ -1,0 +1,1 @@
+"""Running exported models: weight records, devices, backends and tiles."""

@@ -1,0 +1,67 @@
+"""Working through an image in tiles, on all cores."""
+
+import math
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+from typing import TypeVar
+
+import cv2
+import numpy as np
+
+T = TypeVar("T")
+Window = tuple[slice, slice]
+
+
+def cores() -> int:
+    """How many this process may use; OpenCV counts affinity and container limits."""
+    return cv2.getNumberOfCPUs()
+
+
+@cache
+def pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, since threads do not survive a fork."""
+    return ThreadPoolExecutor(cores(), "hazecli-tile")
+
+
+def in_parallel(work: Callable[[T], None], items: Iterable[T]) -> None:
+    """`work` must not call this function itself."""
+    first, *rest = items
+    if rest:
+        list(pool(os.getpid()).map(work, (first, *rest)))
+    else:
+        work(first)
+
+
+def spans(start: int, stop: int, most: int, multiple: int = 1) -> list[slice]:
+    """Near-equal parts of about `most` or less, each starting a whole `multiple` from `start`."""
+    step = math.ceil((stop - start) / math.ceil((stop - start) / most) / multiple) * multiple
+    return [slice(at, min(at + step, stop)) for at in range(start, stop, step)]
+
+
+@dataclass(frozen=True)
+class Tiling:
+    side: int  # of the part of the result that a tile gives
+    margin: int = 0  # pixels that the network needs around that part; a multiple of `multiple`
+    multiple: int = 1  # of the sides that the network takes
+
+    def windows(self, shape: tuple[int, ...]) -> Iterator[Window]:
+        rows, columns = (spans(0, size, self.side, self.multiple) for size in shape[:2])
+        return product(rows, columns)
+
+    def cut(self, image: np.ndarray, window: Window) -> tuple[np.ndarray, Window]:
+        """The window with its margins, and where in that piece the window lies.
+
+        Past the far edges it is filled to a whole multiple by mirroring about the last pixel, which keeps a mosaic's
+        pattern.
+        """
+        outer = [slice(max(0, part.start - self.margin), part.stop + self.margin) for part in window]
+        piece = image[outer[0], outer[1]]
+        padding = [(0, -size % self.multiple) for size in piece.shape[:2]]
+        if any(after for _, after in padding):
+            piece = np.pad(piece, padding + [(0, 0)] * (piece.ndim - 2), mode="reflect")
+        rows, columns = (slice(w.start - o.start, w.stop - o.start) for w, o in zip(window, outer, strict=True))
+        return piece, (rows, columns)

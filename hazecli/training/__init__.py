@@ -1,0 +1,1 @@
+"""Simulators, losses, the training loop and export."""

@@ -1,0 +1,60 @@
+"""Writing a trained network as a model folder that `--model` runs."""
+
+import hashlib
+import logging
+import warnings
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import save
+from torch import Tensor, nn
+
+from hazecli.files.atomic import write_whole
+from hazecli.nets.graph import Graph, Network
+from hazecli.runtime.records import RECORD, WEIGHTS, Record
+
+OPSET = 18
+
+
+class GraphModule(nn.Module):
+    """A graph's function as a module that owns the weights."""
+
+    def __init__(self, network: Network, graph: Graph) -> None:
+        super().__init__()
+        self.network, self.graph = network, graph
+
+    def forward(self, *inputs: Tensor) -> Tensor | tuple[Tensor, ...]:
+        return self.graph.function(*inputs)
+
+
+def to_onnx(network: Network, graph: Graph) -> bytes:
+    shapes = tuple(dict.fromkeys(graph.free_axes.get(name, ()), torch.export.Dim.DYNAMIC) for name in graph.example)
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            GraphModule(network, graph).eval(),
+            tuple(graph.example.values()),
+            input_names=list(graph.example),
+            dynamic_shapes=(shapes,),
+            opset_version=OPSET,
+            verbose=False,
+        )
+    assert program is not None
+    model = program.model_proto
+    for part in (model.graph, *model.graph.node, *model.graph.value_info, *model.graph.initializer):
+        part.ClearField("metadata_props")  # stack traces, with the paths of this computer
+    for part in (*model.graph.input, *model.graph.output):
+        part.ClearField("metadata_props")
+    return model.SerializeToString()
+
+
+def export(network: Network, folder: Path, **description: Any) -> Record:
+    """`description` has the fields of the record but its checksums. The record is written last."""
+    network = network.cpu()
+    contents = {f"{name}.onnx": to_onnx(network, graph) for name, graph in network.graphs().items()}
+    contents[WEIGHTS] = save({name: tensor.contiguous() for name, tensor in network.state_dict().items()})
+    record = Record(checksums={name: hashlib.sha256(data).hexdigest() for name, data in contents.items()}, **description)
+    for name, content in (contents | {RECORD: record.to_json().encode()}).items():
+        write_whole(folder / name, content)
+    return record

@@ -1,0 +1,54 @@
+"""What the training loop needs to know of a model and its data."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from hazecli.errors import UsageError
+from hazecli.training.recipe import Recipe
+
+Batch = dict[str, Tensor]
+
+
+def stacked(samples: Sequence[dict[str, np.ndarray]]) -> Batch:
+    return {key: torch.from_numpy(np.stack([sample[key] for sample in samples])) for key in samples[0]}
+
+
+def psnr(result: Tensor, target: Tensor) -> Tensor:
+    """Of each image of a batch, capped at 40 dB so that the easy ones do not drown the rest."""
+    return -10 * (result.clamp(0, 1) - target).square().flatten(1).mean(1).clamp(min=1e-4).log10()
+
+
+class Job(ABC):
+    """Also a torch data set: item n is the batch of step n, the same in every run with this seed."""
+
+    LOSSES: tuple[str, ...]  # the terms that a recipe may weigh
+
+    def __init__(self, recipe: Recipe) -> None:
+        if unknown := set(recipe.loss) - set(self.LOSSES):
+            raise UsageError(f"unknown loss {unknown.pop()!r}; this model has {', '.join(self.LOSSES)}")
+        self.recipe = recipe
+
+    def __getitem__(self, step: int) -> Batch:
+        return self.draw(np.random.default_rng([self.recipe.seed, step]), validation=False)
+
+    def validation_batches(self, count: int) -> Iterator[Batch]:
+        return (self.draw(np.random.default_rng([2**31, n]), validation=True) for n in range(count))
+
+    @abstractmethod
+    def items(self) -> int:
+        """How many training images make an epoch."""
+
+    @abstractmethod
+    def draw(self, rng: np.random.Generator, validation: bool) -> Batch: ...
+
+    @abstractmethod
+    def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+        """The unweighted terms; those that the recipe gives no weight may be left out."""
+
+    @abstractmethod
+    def scores(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+        """Values for each validation image. Checkpoints are picked by the mean of those named `..._psnr`."""

@@ -1,0 +1,134 @@
+"""Degradations by the paper's Eq. 1, over ranges wide enough to take in real photos."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from hazecli.runtime.pixels import from_planes
+from hazecli.training.photo.camera import record, sensor_noise, white_noise
+from hazecli.training.photo.scenes import Scene, daylight, night
+from hazecli.training.randoms import chance, colour_cast, log_uniform, smooth_field
+
+GOOD_SHARE = 0.07  # of pairs have nothing to restore, so that a good photo is left as it is
+
+Field = np.ndarray | float
+
+
+@dataclass(frozen=True)
+class Pair:
+    """8-bit (H, W, 3) photos, and what `auto` should pick for the degraded one (None where opinions may differ)."""
+
+    degraded: np.ndarray
+    target: np.ndarray | None
+    choice: str | None
+
+
+def observe(radiance: np.ndarray, light: Field = 1.0, t: Field = 1.0, airlight: Field = 0.0) -> np.ndarray:
+    """Eq. 1 before its noise: J L t + A (1 - t)."""
+    return radiance * (light * t) + airlight * (1 - t)
+
+
+def transmission(rng: Generator, distance: np.ndarray, beta: float, patchy: bool = False) -> np.ndarray:
+    """t = exp(-beta d), with the relative distances given a random near plane, curve and far limit."""
+    near = rng.uniform(0, 0.6) ** 2 * 1.8
+    depth = near + (1 - near) * np.minimum(distance ** log_uniform(rng, 0.7, 2), rng.uniform(0.6, 1.2))
+    if patchy:
+        depth = depth * (0.25 + 1.5 * smooth_field(rng, depth.shape, int(rng.integers(3, 7))).clip(0, 1))
+    return np.exp(-beta * depth)
+
+
+def shadow_light(rng: Generator, scene: Scene, gamma: float) -> np.ndarray:
+    """L that deepens the scene's own shadows and spares its highlights (Retinex)."""
+    window = int(log_uniform(rng, 1, 9)) | 1
+    grey = cv2.blur(scene.radiance.mean(0), (window, window))
+    return np.exp((gamma - 1) * np.log(grey.clip(0) + 1e-3))
+
+
+def day_haze(scene: Scene, rng: Generator) -> Pair:
+    scene = daylight(scene, rng)
+    radiance, airlight = scene.radiance, np.full((3, 1, 1), 1 - 0.42 * rng.random() ** 1.3, np.float32)
+    if chance(rng, 0.16):  # thick, uneven and tinted, in a photo exposed for the haze
+        radiance = radiance ** rng.uniform(1, 1.35) * rng.uniform(0.8, 1)
+        t = transmission(rng, 0.4 + 0.6 * scene.distance, rng.uniform(1, 3), patchy=chance(rng, 0.7))
+        cold = np.array([-1, 0, 1], np.float32)[:, None, None] * rng.uniform(0, 0.12)
+        airlight = rng.uniform(0.5, 0.8) * (colour_cast(rng, 0.05) + cold)
+        airlight = airlight * (0.85 + 0.3 * smooth_field(rng, t.shape, 3))
+    else:
+        t = transmission(rng, scene.distance, log_uniform(rng, 0.4, 2.8), patchy=chance(rng, 0.08))
+        if chance(rng, 0.35):
+            airlight = np.minimum(airlight * colour_cast(rng, 0.06), 1)
+    hazy = observe(radiance, t=t, airlight=airlight)
+    if chance(rng, 0.35):
+        hazy += sensor_noise(rng, hazy, 0.02)
+    return Pair(record(rng, hazy, 0.45), from_planes(radiance, np.uint8), "id" if t.mean() < 0.75 else None)
+
+
+def low_light(scene: Scene, rng: Generator) -> Pair:
+    kind = rng.choice(["shadows", "exposure", "backlit", "night"], p=[0.5, 0.15, 0.13, 0.22])
+    scene = night(scene, rng).scene if kind == "night" else daylight(scene, rng)
+    if kind == "shadows":
+        light = shadow_light(rng, scene, rng.uniform(1.4, 3.2))
+        light *= rng.uniform(0.5, 1) if chance(rng, 0.2) else 1
+    elif kind == "exposure":
+        light = shadow_light(rng, scene, rng.uniform(1, 1.5)) * log_uniform(rng, 0.08, 0.7) * colour_cast(rng, 0.04)
+    elif kind == "backlit":
+        sunlit = cv2.blur(scene.radiance.mean(0), (5, 5)) + scene.distance * rng.uniform(0.2, 0.8)
+        step = 1 / (1 + np.exp(-9 * (sunlit - float(np.quantile(sunlit[::4, ::4], rng.uniform(0.5, 0.85))))))
+        shade = rng.uniform(0.15, 0.55)
+        light = shadow_light(rng, scene, rng.uniform(1, 1.5)) * (shade + (1 - shade) * step)
+    else:
+        dim = rng.uniform(0.3, 1)
+        light = shadow_light(rng, scene, rng.uniform(1.1, 1.7)) * (dim + (1 - dim) * scene.radiance.mean(0) ** 4)
+    dark = observe(scene.radiance, light)
+    plain = dark.mean() < 0.62 * scene.radiance.mean() and dark.mean() < 0.33
+    raw = kind == "shadows" and chance(rng, 0.55)
+    dark += white_noise(rng, dark.shape) if raw else sensor_noise(rng, dark, 0.04)
+    return Pair(record(rng, dark, 0.1 if raw else 0.65), from_planes(scene.radiance, np.uint8), "llie" if plain else None)
+
+
+def dusk_haze(scene: Scene, rng: Generator) -> Pair:
+    """A dark, noisy scene behind a bright grey haze: Eq. 1 as the paper's data has it."""
+    scene = daylight(scene, rng)
+    dark = observe(scene.radiance, shadow_light(rng, scene, rng.uniform(1.6, 3.2)))
+    dark += white_noise(rng, dark.shape) if chance(rng, 0.85) else sensor_noise(rng, dark, 0.05)
+    airlight = rng.uniform(0.5, 0.95) * colour_cast(rng, 0.05 * chance(rng, 0.25))
+    hazy = observe(dark.clip(0, 1), t=transmission(rng, scene.distance, rng.uniform(0.7, 2.2)), airlight=airlight)
+    return Pair(record(rng, hazy, 0.1), from_planes(scene.radiance, np.uint8), None)
+
+
+def night_haze(scene: Scene, rng: Generator) -> Pair:
+    """Lamps that glow in a dark, coloured haze. The target keeps a little of it, so that the night still looks real."""
+    if chance(rng, 0.52):
+        return dusk_haze(scene, rng)
+    lit = night(scene, rng)
+    radiance, cast = lit.scene.radiance, (lit.colour / lit.colour.max()) ** rng.uniform(0, 0.5)
+    dim = rng.uniform(0.45, 1) * cast
+    light = shadow_light(rng, lit.scene, rng.uniform(1, 1.35)) * (dim + (1 - dim) * radiance.mean(0) ** 4)
+    t = transmission(rng, lit.scene.distance, rng.uniform(0.3, 1.8))
+    ambient = log_uniform(rng, 0.04, 0.5) * lit.colour ** rng.uniform(0.3, 1.3) * colour_cast(rng, 0.12)
+    airlight = ambient * (0.6 + 0.8 * smooth_field(rng, t.shape, 3))
+    t = np.maximum(t, radiance.min(0) ** 4)  # a lamp is far brighter than white, and stays white
+    scattered = 1 - np.exp(-lit.glow * rng.uniform(0.3, 1.4))
+    hazy = observe(radiance, light, t, airlight)
+    hazy += (1 - hazy) * scattered
+    target = radiance + (1 - radiance) * (0.3 * airlight * (1 - t) + 0.3 * scattered + 0.25 * scattered**3)
+    hazy += sensor_noise(rng, hazy, 0.025)
+    return Pair(record(rng, hazy, 0.75), from_planes(target, np.uint8), "nhie")
+
+
+DEGRADATIONS = {"id": day_haze, "llie": low_light, "nhie": night_haze}
+
+
+def degrade(scene: Scene, task: str, rng: Generator) -> Pair:
+    return DEGRADATIONS[task](scene, rng)
+
+
+def training_pair(scene: Scene, task: str, rng: Generator) -> Pair:
+    """As `degrade`, but now and then a good photo that is its own target."""
+    if chance(rng, GOOD_SHARE):
+        photo = from_planes(daylight(scene, rng).radiance if chance(rng, 0.6) else scene.radiance, np.uint8)
+        if photo.mean() > 80:
+            return Pair(photo, photo, "none")
+    return degrade(scene, task, rng)

@@ -1,0 +1,78 @@
+"""The paper's hybrid loss (Eq. 9 to 11), and the terms that the bundled recipe adds."""
+
+from functools import cache
+
+import torch
+import torch.nn.functional as F
+from huggingface_hub import hf_hub_download
+from safetensors import safe_open
+from torch import Tensor
+
+from hazecli.errors import UsageError
+
+CHARBONNIER_EPSILON = 1e-6
+VGG_REPOSITORY = "timm/vgg16.tv_in1k"
+VGG_STAGES = ((0, 2), (5, 7), (10, 12, 14))  # VGG-16's convolutions up to conv1_2, conv2_2 and conv3_3
+IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+def reconstruction(error: Tensor) -> Tensor:
+    """Eq. 9: half L1 and half Charbonnier."""
+    return 0.5 * error.abs().mean() + 0.5 * (error.square() + CHARBONNIER_EPSILON).sqrt().mean()
+
+
+@cache
+def vgg_weights(device: torch.device) -> dict[str, Tensor]:
+    """ImageNet weights, downloaded once from the Hugging Face hub."""
+    try:
+        path = hf_hub_download(VGG_REPOSITORY, "model.safetensors")
+    except OSError as error:
+        raise UsageError(f"the perceptual loss needs {VGG_REPOSITORY} from huggingface.co: {error}") from error
+    names = [f"features.{n}.{part}" for stage in VGG_STAGES for n in stage for part in ("weight", "bias")]
+    with safe_open(path, "pt") as stored:
+        return {name: stored.get_tensor(name).to(device) for name in names}
+
+
+def vgg_features(image: Tensor) -> list[Tensor]:
+    weights = vgg_weights(image.device)
+    mean, deviation = image.new_tensor([IMAGENET_MEAN, IMAGENET_DEVIATION])[:, :, None, None]
+    x, features = (image - mean) / deviation, list[Tensor]()
+    for stage in VGG_STAGES:
+        x = F.max_pool2d(x, 2) if features else x
+        for n in stage:
+            x = F.relu(F.conv2d(x, weights[f"features.{n}.weight"], weights[f"features.{n}.bias"], padding=1))
+        features.append(x)
+    return features
+
+
+def perceptual(result: Tensor, target: Tensor) -> Tensor:
+    """Eq. 10: the mean squared error of three layers of VGG-16 features."""
+    pairs = zip(vgg_features(result), vgg_features(target), strict=True)
+    return torch.stack([F.mse_loss(ours, theirs) for ours, theirs in pairs]).mean()
+
+
+def softly_clipped(image: Tensor) -> Tensor:
+    """Nearly what the user will see, but with a gradient left beyond black and white."""
+    return torch.lerp(image.clamp(0, 1), image, 0.15)
+
+
+def without_tone(error: Tensor, window: int = 16) -> Tensor:
+    """The error less most of its local mean, which the denoiser cannot know and should not chase."""
+    return error - 0.85 * F.interpolate(F.avg_pool2d(error, window), error.shape[2:], mode="bilinear")
+
+
+def structure(result: Tensor, target: Tensor, window: int = 8) -> Tensor:
+    """One less SSIM's contrast and structure term, in blocks. L1 alone settles for too little contrast."""
+
+    def mean(x: Tensor) -> Tensor:
+        return F.avg_pool2d(x, window)
+
+    error = result - target
+    variances = mean(result.square() + target.square()) - mean(result).square() - mean(target).square()
+    return ((mean(error.square()) - mean(error).square()) / (variances + 0.03**2)).mean()
+
+
+def roughness(maps: Tensor) -> Tensor:
+    """How much the maps change from cell to cell. Needless changes show as blotches and halos."""
+    scale = maps.detach().abs().mean((2, 3), True) + 1
+    return ((maps.diff(dim=2) / scale).abs().mean() + (maps.diff(dim=3) / scale).abs().mean()) / 2

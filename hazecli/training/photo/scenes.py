@@ -1,0 +1,108 @@
+"""Clean scenes to degrade: a photo with its distances, varied in exposure, given a sky, or turned to night."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from hazecli.training.randoms import chance, colour_cast, log_uniform, smooth_field
+
+LAMP_COLOURS = np.array(
+    [(1, 0.5, 0.12), (1, 0.65, 0.3), (1, 0.8, 0.55), (1, 0.9, 0.35), (1, 1, 1), (0.8, 1, 0.8), (0.55, 0.75, 1)],
+    np.float32,
+)[:, :, None, None]
+GLOW_GRID = 64
+
+
+@dataclass(frozen=True)
+class Scene:
+    radiance: np.ndarray  # J of Eq. 1: (3, H, W)
+    distance: np.ndarray  # d of Eq. 1: (H, W), 0 is near and 1 is far
+
+
+@dataclass(frozen=True)
+class Night:
+    scene: Scene
+    glow: np.ndarray  # (3, H, W): what the lamps would scatter in a haze
+    colour: np.ndarray  # (3, 1, 1) of most lamps
+
+
+def follow_edges(field: np.ndarray, grey: np.ndarray) -> np.ndarray:
+    """A coarse field at the size of `grey`, with its edges moved onto the photo's (He's guided filter)."""
+    field = cv2.resize(field, grey.shape[::-1])
+    window = (max(grey.shape) // 14 | 1,) * 2
+    mean_grey, mean_field = cv2.blur(grey, window), cv2.blur(field, window)
+    variance = cv2.blur(grey * grey, window) - mean_grey**2
+    slope = (cv2.blur(grey * field, window) - mean_grey * mean_field) / (variance + 4e-3)
+    return (cv2.blur(slope, window) * grey + cv2.blur(mean_field - slope * mean_grey, window)).clip(0, 1)
+
+
+def stand_in_distance(grey: np.ndarray) -> np.ndarray:
+    """A guess for a photo with no depth map: far is what lies high in the frame, and is bright and smooth."""
+    small = cv2.resize(grey, (48, 48), interpolation=cv2.INTER_AREA)
+    smooth = np.exp(-25 * cv2.blur(np.abs(cv2.Laplacian(small, cv2.CV_32F)), (5, 5)))
+    height = np.linspace(1, 0, 48, dtype=np.float32)[:, None]
+    return height * (0.7 + 0.3 * smooth * small) + 0.1 * small
+
+
+def vary_exposure(scene: Scene, rng: Generator) -> Scene:
+    """Move the photo part of the way to a good exposure; a few become grey."""
+    radiance = scene.radiance
+    if chance(rng, 0.03):
+        radiance = radiance.mean(0, keepdims=True).repeat(3, 0)
+    mean = float(np.clip(radiance[:, ::4, ::4].mean(), 0.05, 0.95))
+    gamma = float(np.clip((np.log(rng.uniform(0.45, 0.62)) / np.log(mean)) ** rng.uniform(0.4, 1), 0.5, 1.25))
+    black = 0.03 * max(1 - gamma, 0) + 1e-4  # brightening would otherwise leave a veil in the shadows
+    brightened = np.exp(gamma * np.log(radiance.clip(black, 1)))
+    return replace(scene, radiance=((brightened - black**gamma) / (1 - black**gamma)).clip(0))
+
+
+def add_sky(scene: Scene, rng: Generator, colour: np.ndarray) -> Scene:
+    """Put a smooth sky behind a random skyline: a sharp edge in depth, where halos would show."""
+    height, width = scene.distance.shape
+    steps = rng.uniform(0.15, 0.5) + rng.normal(0, rng.uniform(0.02, 0.15), (1, rng.integers(3, 24)))
+    skyline = cv2.resize(steps, (width, 1), interpolation=cv2.INTER_NEAREST if chance(rng, 0.6) else cv2.INTER_LINEAR)
+    rows = np.arange(height, dtype=np.float32)[:, None]
+    mask = (skyline.astype(np.float32) * height - rows).clip(0, 1)
+    shade = 1 + rng.uniform(0, 0.3) * (rows / height - 0.3) + 0.1 * rng.random() * (smooth_field(rng, mask.shape, 4) - 0.5)
+    sky = (colour * shade).clip(0, 1)
+    return Scene(scene.radiance + mask * (sky - scene.radiance), np.maximum(0.9 * scene.distance, mask))
+
+
+def daylight(scene: Scene, rng: Generator) -> Scene:
+    """A well-exposed scene, sometimes under a blue or overcast sky."""
+    scene = vary_exposure(scene, rng)
+    if not chance(rng, 0.2):
+        return scene
+    blue = np.array([0.55, 0.27, 0.0], np.float32)[:, None, None] * rng.random() ** 2
+    return add_sky(scene, rng, rng.uniform(0.7, 0.98) * (1 - blue))
+
+
+def night(scene: Scene, rng: Generator) -> Night:
+    """The scene as a good night photo: pools of lamp light, the lamps themselves, and a dark distance and sky."""
+    scene = vary_exposure(scene, rng)
+    height, width = scene.distance.shape
+    colour = LAMP_COLOURS[rng.integers(len(LAMP_COLOURS))] * colour_cast(rng, 0.1)
+    rows, columns = np.ogrid[0 : 1 : GLOW_GRID * 1j, 0 : 1 : GLOW_GRID * 1j]  # type: ignore[misc]
+    pools, glow = np.zeros((GLOW_GRID,) * 2, np.float32), np.zeros((3, GLOW_GRID, GLOW_GRID), np.float32)
+    lamps = np.zeros((height, width), np.uint8)
+    count = int(log_uniform(rng, 1, 10))
+    for _ in range(count):
+        y, x, size = rng.uniform(0.05, 0.7), rng.random(), log_uniform(rng, 0.3, 1.3) / count**0.3
+        squared = (rows - y) ** 2 + (columns - x) ** 2
+        tint = colour if chance(rng, 0.8) else LAMP_COLOURS[rng.integers(len(LAMP_COLOURS))]
+        pools += np.exp(-(squared + 0.3 * (y - rows).clip(0) ** 2) / (0.2 * size))
+        glow += tint * (rng.uniform(0.6, 1.6) / (1 + squared / (0.11 * size) ** 2) ** rng.uniform(0.6, 1.2))
+        radii = [max(1, round(0.022 * size * side * rng.uniform(0.6, 1.3))) for side in (width, height)]
+        cv2.ellipse(lamps, (int(x * width), int(y * height)), radii, 0, 0, 360, (255,), -1, cv2.LINE_AA)
+    light = cv2.resize(np.minimum(rng.uniform(0.3, 0.75) + 0.5 * pools, 1), (width, height))
+    light *= 1 - rng.uniform(0.5, 0.95) * ((scene.distance - 0.5) / 0.35).clip(0, 1)
+    tint = (colour / colour.max()) ** rng.uniform(0.1, 0.55)
+    scene = replace(scene, radiance=scene.radiance * light * tint)
+    if chance(rng, 0.45):
+        scene = add_sky(scene, rng, log_uniform(rng, 0.01, 0.12) * tint * colour_cast(rng, 0.3))
+    core = lamps.astype(np.float32) / 255
+    halo = cv2.GaussianBlur(core, (0, 0), 0.012 * max(height, width))
+    radiance = np.minimum(scene.radiance + core + 1.2 * halo * colour, 1)
+    return Night(replace(scene, radiance=radiance), np.stack([cv2.resize(g, (width, height)) for g in glow]), colour)

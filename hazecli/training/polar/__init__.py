@@ -1,0 +1,1 @@
+"""Data and losses for the polarization model."""

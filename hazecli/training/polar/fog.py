@@ -1,0 +1,47 @@
+"""Fog on Stokes planes, by the paper's Algorithm 1."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from hazecli.training.randoms import chance, log_uniform, smooth_field
+
+LAYERS = 4
+
+
+@dataclass(frozen=True)
+class Fog:
+    airlight: np.ndarray  # S_A, the Stokes vector of the night sky's light: (3,)
+    beta: float  # scattering coefficient, per unit of distance
+    depolarization: float  # how fast M lowers S1 and S2, relative to beta
+    alpha_airlight: float = 1.0  # the share of scattered sky light that heads for the camera
+    alpha_transmitted: float = 1.0  # the share of the scene's light that takes part in scattering
+
+
+def add_fog(stokes: np.ndarray, distance: np.ndarray, fog: Fog) -> np.ndarray:
+    """Carry the light through layers of fog. Each has the Mueller matrix diag(1, d, d) of a partial depolarizer.
+
+    A layer attenuates and depolarizes what enters it, scene and earlier airlight alike, and adds airlight of its own.
+    """
+    thickness = fog.beta * distance / LAYERS
+    passing = np.exp(-fog.alpha_transmitted * thickness)
+    kept = np.exp(-fog.depolarization * thickness)
+    mueller = np.stack([passing, passing * kept, passing * kept])
+    added = fog.alpha_airlight * (1 - np.exp(-thickness)) * fog.airlight[:, None, None]
+    for _ in range(LAYERS):
+        stokes = mueller * stokes + added
+    return stokes
+
+
+def random_fog(stokes: np.ndarray, rng: Generator) -> np.ndarray:
+    """`stokes` behind a random fog, about as bright as the scene's highlights, over uneven or receding ground."""
+    shape = stokes.shape[1:]
+    relief = smooth_field(rng, shape, int(rng.integers(2, 6)))
+    if chance(rng, 0.35):
+        relief = 0.3 * relief + 0.7 * np.linspace(1, 0, shape[0], dtype=np.float32)[:, None]
+    distance = 1 - rng.uniform(0.05, 0.75) * (1 - relief.clip(0, 1))
+    degree, doubled = 0.5 * rng.random() ** 1.2, rng.uniform(0, 2 * np.pi)
+    brightness = np.percentile(stokes[0, ::4, ::4], 95) * log_uniform(rng, 0.55, 1.4)
+    airlight = brightness * np.array([1, degree * np.cos(doubled), degree * np.sin(doubled)])
+    return add_fog(stokes, distance, Fog(airlight.astype(np.float32), rng.uniform(0.45, 2.1), rng.uniform(0, 0.55)))

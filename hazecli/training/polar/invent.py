@@ -1,0 +1,35 @@
+"""Made-up polarization for ordinary photos, of which there are far more than of polarization scenes."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from hazecli.training.randoms import chance, log_uniform, smooth_field
+
+MOST_DEGREE = 0.95
+HIDDEN = 8
+
+
+def invent_polarization(photo: np.ndarray, rng: Generator) -> np.ndarray:
+    """(S1/S0, S2/S0) for planes (3, H, W): a random function of colour and place, so it changes at the photo's edges.
+
+    As in real scenes, most of it is weak, dark surfaces are more polarized, and a few shapes (glass, screens) show in
+    nothing but their polarization.
+    """
+    shape = photo.shape[1:]
+    blur = rng.uniform(0.6, 2.5)
+    colours = np.stack([cv2.GaussianBlur(plane, (0, 0), blur) for plane in photo])
+    grey = colours.mean(0)
+    places = [2 * smooth_field(rng, shape, int(rng.integers(2, 7))) - 1 for _ in range(3)]
+    inputs = np.stack([*(5 * (colours - grey)), 3 * (grey - grey.mean()), *places]).reshape(7, -1)
+    hidden = np.tanh(rng.standard_normal((HIDDEN, 7), np.float32) @ inputs * log_uniform(rng, 0.4, 2))
+    *vector, strength = (rng.standard_normal((3, HIDDEN), np.float32) @ hidden / HIDDEN**0.5).reshape(3, *shape)
+    ratios = np.stack(vector) + rng.uniform(0, 0.8) * rng.standard_normal((2, 1, 1), np.float32)
+    ratios *= log_uniform(rng, 0.015, 0.13) * np.exp(1.2 * strength - rng.uniform(0, 3) * (grey - grey.mean()))
+    for _ in range(rng.integers(1, 4) if chance(rng, 0.35) else 0):
+        corners = (rng.random(2) + rng.normal(0, 0.2, (4, 2))) * shape[::-1]
+        mask = np.zeros(shape, np.uint8)
+        cv2.fillConvexPoly(mask, cv2.convexHull(corners.astype(np.int32)), (255,), cv2.LINE_AA)
+        ratios += cv2.blur(mask / np.float32(255), (2, 2)) * rng.normal(0, 0.25, (2, 1, 1)).astype(np.float32)
+    length = np.hypot(*ratios) + 1e-6
+    return ratios * (MOST_DEGREE * np.tanh(length / MOST_DEGREE) / length)

@@ -1,0 +1,129 @@
+"""Batches, losses and scores for the two-stage polarization model."""
+
+import cv2
+import numpy as np
+import torch
+import torch.nn.functional as F
+from numpy.random import Generator
+from torch import Tensor, nn
+
+from hazecli.errors import UsageError
+from hazecli.nets.polar import TwoStage
+from hazecli.polar.colour import cell_channels, separate
+from hazecli.polar.exposure import measure_exposure
+from hazecli.polar.stokes import to_angles
+from hazecli.polar.tone import ToneCurve
+from hazecli.runtime.splines import spline_weights
+from hazecli.training.job import Batch, Job, psnr, stacked
+from hazecli.training.polar import losses
+from hazecli.training.polar.fog import random_fog
+from hazecli.training.polar.sensor import expose, random_electrons
+from hazecli.training.polar.sources import SOURCES, View
+from hazecli.training.randoms import chance, colour_cast, log_uniform, normal_noise
+from hazecli.training.recipe import Recipe
+
+FOGGY_FRAMES, FOGGY_CROPS, COLOUR_CROPS = 0.72, 0.3, 0.2  # shares
+
+
+def curve_of(stokes: np.ndarray) -> np.ndarray:
+    curve = ToneCurve.fit(stokes[0, ::2, ::2])
+    return np.array([curve.world, max(curve.white, 2 * curve.world)], np.float32)[:, None, None]
+
+
+def photographed(view: View, stokes: np.ndarray, rng: Generator) -> tuple[np.ndarray, float]:
+    """A noisy grey mosaic of `stokes`, and its scale. Some go through a colour sensor, for the traces that it leaves."""
+    angles = to_angles(stokes)
+    if view.hue is None or not chance(rng, COLOUR_CROPS):
+        return expose(angles, random_electrons(rng), rng)
+    hue = view.hue ** rng.uniform(0.3, 1) * colour_cast(rng, 0.2)
+    channels = cell_channels(*(side // 2 for side in stokes.shape[1:])).repeat(2, 0).repeat(2, 1)
+    mosaic, scale = expose(angles * np.choose(channels, hue / hue.mean(0)), random_electrons(rng), rng)
+    return separate(mosaic)[0], scale
+
+
+def with_leftover_noise(stokes: np.ndarray, rng: Generator) -> np.ndarray:
+    """Roughly what stage 1 leaves in a frame, at the size of stage 2's copy."""
+    noise = np.stack([cv2.GaussianBlur(plane, (0, 0), 1) for plane in normal_noise(rng, stokes.shape)])
+    return stokes + log_uniform(rng, 0.005, 0.12) * np.sqrt(stokes[0].clip(0) * stokes[0].mean()) * noise
+
+
+class PolarJob(Job):
+    """Stage 1 learns on full-size crops and stage 2 on small whole frames.
+
+    With the recipe's `chained`, as in the paper, each crop is a whole frame and stage 2 reads stage 1's output.
+    """
+
+    LOSSES = (
+        *("intensity", "enhanced_s0", "enhanced_dolp", "enhanced_aop", "enhanced_vector"),
+        *("s0", "dolp", "aop", "vector", "gradient", "fog"),
+    )
+
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__(recipe)
+        if wrong := [source for source in recipe.sources if source.kind not in SOURCES]:
+            raise UsageError(f"the polarization model cannot train on {wrong[0].kind} data ({wrong[0].folder})")
+        self.folders = {v: [SOURCES[s.kind](s, v) for s in recipe.sources] for v in (False, True)}
+        self.shares = np.array([s.share for s in recipe.sources]) / sum(s.share for s in recipe.sources)
+
+    def items(self) -> int:
+        return sum(map(len, self.folders[False]))
+
+    def draw(self, rng: Generator, validation: bool) -> Batch:
+        def view(side: int, whole: bool) -> View:
+            return self.folders[validation][rng.choice(len(self.shares), p=self.shares)].draw(rng, side, whole)
+
+        batch, crop, size = self.recipe.batch, self.recipe.crop, self.recipe.config["size"]
+        if self.recipe.chained:
+            return stacked([self.crop(view(crop, False), FOGGY_FRAMES, rng) for _ in range(batch)])
+        crops = stacked([self.crop(view(crop, False), FOGGY_CROPS, rng) for _ in range(batch)])
+        return crops | stacked([self.frame(view(size, True), rng) for _ in range(batch)])
+
+    @staticmethod
+    def crop(view: View, foggy_share: float, rng: Generator) -> dict[str, np.ndarray]:
+        foggy = view.mosaic is None and chance(rng, foggy_share)
+        seen = random_fog(view.stokes, rng) if foggy else view.stokes
+        mosaic, scale = photographed(view, seen, rng) if view.mosaic is None else (view.mosaic, 1.0)
+        seen, clear = seen * scale, view.stokes * scale
+        sample = {"mosaic": mosaic[None], "exposure": measure_exposure(mosaic), "seen": seen, "clear": clear}
+        return sample | {"seen_curve": curve_of(seen), "clear_curve": curve_of(clear), "foggy": np.array(foggy)}
+
+    @staticmethod
+    def frame(view: View, rng: Generator) -> dict[str, np.ndarray]:
+        foggy = chance(rng, FOGGY_FRAMES)
+        copy = with_leftover_noise(random_fog(view.stokes, rng) if foggy else view.stokes, rng)
+        return {"copy": copy, "clear": view.stokes, "clear_curve": curve_of(view.stokes), "foggy": np.array(foggy)}
+
+    def restore(self, network: nn.Module, batch: Batch) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """Stage 1's output, stage 2's output with its truth (every other pixel), and the logits of fog."""
+        assert isinstance(network, TwoStage)
+        enhanced = network.enhancement(batch["mosaic"], batch["exposure"])
+        frame = enhanced if self.recipe.chained else batch["copy"]
+        maps, fog = network.dehazing(F.adaptive_avg_pool2d(frame, network.size) if self.recipe.chained else frame)
+        weights = maps.new_tensor(spline_weights(frame.shape[-1], maps.shape[-1])[None, ::2])
+        clear = batch["clear"][:, :, ::2, ::2]
+        dehazed = network.defog(frame[:, :, ::2, ::2], maps, weights, weights)
+        return enhanced, torch.where(batch["foggy"][:, None, None, None], dehazed, clear), clear, fog
+
+    def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+        enhanced, dehazed, clear, fog = self.restore(network, batch)
+        first, second = (enhanced, batch["seen"], batch["seen_curve"]), (dehazed, clear, batch["clear_curve"])
+        terms = {f"enhanced_{name}": term for name, term in losses.polarization_losses(*first).items()}
+        for name, (result, truth, curve) in (("enhanced_s0", first), ("s0", second)):
+            terms[name] = F.l1_loss(losses.shown(result[:, :1], curve), losses.shown(truth[:, :1], curve))
+        if self.recipe.loss.get("intensity"):
+            terms["intensity"] = losses.intensity_loss(*first)
+        terms["gradient"] = losses.gradient_loss(*second)
+        terms["fog"] = F.binary_cross_entropy_with_logits(fog, batch["foggy"].float())
+        return terms | losses.polarization_losses(*second)
+
+    def scores(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+        enhanced, dehazed, clear, fog = self.restore(network, batch)
+        scores, foggy = {"fog_accuracy": ((fog > 0) == batch["foggy"]).float()}, batch["foggy"]
+        stages = {"enhanced": (enhanced, batch["seen"], batch["seen_curve"])}
+        if foggy.any():
+            stages["dehazed"] = (dehazed[foggy], clear[foggy], batch["clear_curve"][foggy])
+        for stage, (result, truth, curve) in stages.items():
+            scores[f"{stage}_psnr"] = psnr(*(losses.shown(x[:, :1], curve).clamp(0, 1) for x in (result, truth)))
+            errors = losses.polarization_losses(result, truth, curve)
+            scores |= {f"{stage}_dolp_error": errors["dolp"][None], f"{stage}_aop_degrees": errors["aop"].rad2deg()[None]}
+        return scores

@@ -1,0 +1,61 @@
+"""The losses of the paper's Eq. 1 to 3, on Stokes planes (N, 3, H, W).
+
+Intensities are compared under the tone curve of Eq. 5, which `curve` (N, 2, 1, 1) gives as L_w and L_wmax.
+"""
+
+import torch
+from torch import Tensor
+
+STRONG_DEGREE = 0.1  # the DoLP from which a pixel's angle counts in full
+
+
+def shown(s0: Tensor, curve: Tensor) -> Tensor:
+    """Eq. 5, continued as a straight line below black."""
+    world, white = curve.split(1, 1)
+    return (torch.log1p(s0.clamp(min=0) / world) + s0.clamp(max=0) / world) / torch.log1p(white / world)
+
+
+def ratios(stokes: Tensor, curve: Tensor) -> Tensor:
+    return stokes[:, 1:] / torch.maximum(stokes[:, :1], 0.05 * curve[:, :1])
+
+
+def length(vectors: Tensor) -> Tensor:
+    return (vectors.square().sum(1, True) + 1e-6).sqrt()
+
+
+def weighted_mean(values: Tensor, weights: Tensor) -> Tensor:
+    return (values * weights).sum() / (weights.sum() + 1e-6)
+
+
+def intensity_loss(result: Tensor, truth: Tensor, curve: Tensor) -> Tensor:
+    """Eq. 1: L1 over the four angles, all under the true S0's gain."""
+    lit = torch.maximum(truth[:, :1], 1e-3 * curve[:, :1])
+    s0, linear = ((result - truth) * (shown(lit, curve) / lit)).split([1, 2], 1)
+    return ((s0 + linear).abs() + (s0 - linear).abs()).sum(1).mean() / 2
+
+
+def polarization_losses(result: Tensor, truth: Tensor, curve: Tensor) -> dict[str, Tensor]:
+    """The DoLP and AoP terms of Eq. 2 and 3, and the distance of the vectors (S1, S2) / S0, which joins the two.
+
+    Most pixels are barely polarized, and a plain mean would reward a DoLP of zero; so polarized pixels weigh more, and
+    black ones less. The AoP's error is the shorter way round the circle, and counts only where there is polarization.
+    """
+    ours, theirs = ratios(result, curve), ratios(truth, curve)
+    our_degree, degree = length(ours), length(theirs)
+    lit = (2 * truth[:, :1] / curve[:, :1]).clamp(0, 1)
+    strong = lit * (degree / STRONG_DEGREE - 0.3).clamp(0, 1).square()
+    weights = lit + 2 * strong
+    (a, b), (c, d) = ours.split(1, 1), theirs.split(1, 1)
+    turn = torch.atan2(a * d - b * c, a * c + b * d + 1e-4).abs() / 2
+    return {
+        "dolp": weighted_mean((our_degree.clamp(max=1.5) - degree).abs(), weights),
+        "aop": weighted_mean(turn, strong),
+        "vector": weighted_mean(length(ours - theirs).clamp(max=1.5), weights),
+    }
+
+
+def gradient_loss(result: Tensor, truth: Tensor, curve: Tensor) -> Tensor:
+    """L_grad of Eq. 3: L1 of the gradients of S0 and of DoLP."""
+    s0 = shown(result[:, :1], curve) - shown(truth[:, :1], curve)
+    error = torch.cat([s0, length(ratios(result, curve)).clamp(max=1) - length(ratios(truth, curve)).clamp(max=1)], 1)
+    return error.diff(dim=2).abs().mean() + error.diff(dim=3).abs().mean()

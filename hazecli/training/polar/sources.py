@@ -1,0 +1,103 @@
+"""Folders of polarization scenes, ordinary photos or real noisy pairs, each giving random views."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from hazecli.polar.mosaic import interpolate
+from hazecli.options import ANGLES
+from hazecli.polar.stokes import from_angles
+from hazecli.runtime.pixels import limited, resized, to_planes
+from hazecli.training.folders import images_in, read_rgb, split
+from hazecli.training.polar.invent import invent_polarization
+from hazecli.training.randoms import chance, random_window
+from hazecli.training.recipe import Source
+
+SCENE_SIDE, PHOTO_SIDE = 1024, 512  # longest sides kept in memory
+TONE_MAPPED = 0.3  # a scene whose shadows pass this share of its median is not linear, and would pass for fog
+
+
+@dataclass(frozen=True)
+class View:
+    stokes: np.ndarray  # (3, S, S), clean
+    hue: np.ndarray | None = None  # (3, S, S): each colour's share of the light, with a mean of 1
+    mosaic: np.ndarray | None = None  # (S, S): a real frame of it, where there is one
+
+
+def square_view(rng: Generator, image: np.ndarray, side: int, whole: bool) -> np.ndarray:
+    """Planes of `side` pixels from (H, W, C): most of the frame if `whole`, or else a piece at about its own scale."""
+    height, width = image.shape[:2]
+    if whole:
+        sizes = [max(1, round(size * rng.uniform(0.45, 1))) for size in (height, width)]
+    else:
+        sizes = [min(height, width, side if chance(rng, 0.7) else round(side * rng.uniform(0.6, 1.8)))] * 2
+    piece = image[random_window(rng, image.shape, *sizes)]
+    if (step := min(sizes) // (2 * side)) > 1:
+        piece = piece[::step, ::step]
+    planes = to_planes(resized(piece, side, side))
+    planes = planes[:, :, ::-1] if chance(rng, 0.5) else planes
+    return np.ascontiguousarray(planes.swapaxes(1, 2) if chance(rng, 0.3) else planes)
+
+
+def rolled(stokes: np.ndarray, rng: Generator) -> np.ndarray:
+    """The same scene with its polarization turned, perhaps mirrored, and made weaker or stronger."""
+    doubled = rng.uniform(0, 2 * np.pi)
+    cos, sin, mirror = np.cos(doubled), np.sin(doubled), rng.choice([-1, 1])
+    matrix = rng.uniform(0.7, 1.5) * np.array([[cos, -sin * mirror], [sin, cos * mirror]])
+    linear = np.tensordot(matrix.astype(np.float32), stokes[1:], 1)
+    return np.concatenate([stokes[:1], linear * np.minimum(1, stokes[0] / (np.hypot(*linear) + 1e-9))])
+
+
+@lru_cache(300)
+def scene_stokes(path: Path) -> np.ndarray:
+    if path.is_dir():
+        angles = [to_planes(cv2.imread(str(next(path.glob(f"{a}.*"))), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)).mean(0) for a in ANGLES]
+        return limited(np.dstack(from_angles(np.stack(angles))), SCENE_SIDE)
+    return limited(np.dstack(from_angles(interpolate(to_planes(cv2.imread(str(path), -1))[0]))), 816)
+
+
+@lru_cache(3000)
+def small_photo(path: Path) -> np.ndarray:
+    return limited(read_rgb(path), PHOTO_SIDE)
+
+
+class Scenes:
+    def __init__(self, source: Source, validation: bool) -> None:
+        paths = sorted(p for p in Path(source.folder).iterdir() if "colour" not in p.name)
+        self.paths = [p for n, p in enumerate(paths) if (n % 10 == 3) == validation]
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def draw(self, rng: Generator, side: int, whole: bool) -> View:
+        scene = scene_stokes(self.paths[rng.integers(len(self))])
+        darkest, typical = np.percentile(scene[::16, ::16, 0], (1, 50))
+        gamma = rng.uniform(1.2, 3) if darkest > TONE_MAPPED * typical else rng.uniform(0.9, 1.2)
+        stokes = square_view(rng, scene, side, whole)
+        return View(rolled(stokes * (stokes[0].clip(0) + 1e-4) ** (gamma - 1), rng))
+
+
+class Photos:
+    """Ordinary photos, made roughly linear and given made-up polarization."""
+
+    def __init__(self, source: Source, validation: bool) -> None:
+        self.paths = split(images_in(Path(source.folder)), validation)
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def draw(self, rng: Generator, side: int, whole: bool) -> View:
+        photo = square_view(rng, small_photo(self.paths[rng.integers(len(self))]), side, whole)
+        if not whole and chance(rng, 0.6):  # a sensor's own pixels are softer than those of a reduced photo
+            blur = rng.uniform(0.4, 1.2)
+            photo = np.stack([cv2.GaussianBlur(plane, (0, 0), blur) for plane in photo])
+        linear = np.exp(rng.uniform(1, 2.2) * np.log(photo + 0.01))
+        s0 = linear.mean(0, keepdims=True) + (0.04 * rng.random() ** 3) * float(linear.mean())  # a lens's flare
+        return View(np.concatenate([s0, s0 * invent_polarization(photo, rng)]), linear / linear.mean(0))
+
+
+SOURCES = {"polar": Scenes, "clean": Photos}
