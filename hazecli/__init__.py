@@ -1,0 +1,25 @@
+"""Restore hazy, dark and night-haze photos and polarization-camera frames.
+
+The functions are imported on first use, so that `hazecli --help` loads no numerical library.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from hazecli.errors import HazeError, UsageError
+
+if TYPE_CHECKING:
+    from hazecli.api import enhance, restore_polar
+    from hazecli.batch.run import Batch
+    from hazecli.quality.scores import score
+
+__all__ = ["Batch", "HazeError", "UsageError", "enhance", "restore_polar", "score"]
+__version__ = "0.1.0"
+
+_HOMES = {"enhance": "api", "restore_polar": "api", "score": "quality.scores", "Batch": "batch.run"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'hazecli' has no attribute {name!r}")
+    return getattr(import_module(f"hazecli.{_HOMES[name]}"), name)

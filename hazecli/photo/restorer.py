@@ -1,13 +1,15 @@
 """Restoring photos with the bundled MKoIE, or with one of the published layout."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from hazecli.errors import HazeError, UsageError
-from hazecli.options import Hardware, PhotoOptions
-from hazecli.photo.channels import checked_photo, put_planes, rgb_planes, small_copy
+from hazecli.options import Hardware
+from hazecli.runtime.channels import checked_photo, put_planes, rgb_planes, small_copy
 from hazecli.photo.grain import measure_grain
 from hazecli.runtime.devices import open_engine
 from hazecli.runtime.pixels import converted
@@ -48,24 +50,21 @@ def check_attention_fits(shape: tuple[int, ...]) -> None:
 class PhotoRestorer:
     """A loaded photo model. One instance serves any number of photos, from any number of threads."""
 
-    def __init__(self, options: PhotoOptions = PhotoOptions(), hardware: Hardware = Hardware()) -> None:
-        self.options, self.fast = options, options.model == "fast"
-        self.model = find_model("default" if self.fast else options.model, "photo")
+    def __init__(self, model: str | Path = "default", hardware: Hardware = Hardware()) -> None:
+        self.fast = model == "fast"
+        self.model = find_model("default" if self.fast else model, "photo")
         self.published = self.model.record.architecture == "mkoie-published"
         self.engine = open_engine(self.model, hardware)
         self.tiling = DENOISER_TILING if self.engine.device == "cpu" else GPU_TILING
 
-    def with_options(self, options: PhotoOptions) -> "PhotoRestorer":
-        """The same loaded model with another task or strength."""
-        other = object.__new__(PhotoRestorer)
-        vars(other).update(vars(self), options=options)
-        return other
+    def check_task(self, task: str) -> None:
+        if self.published and task == "auto":
+            raise UsageError("a model of the published layout cannot choose the task: give --task id, llie or nhie")
 
-    def analyse(self, image: np.ndarray) -> Analysis:
-        photo, task = checked_photo(image), self.options.task
+    def analyse(self, image: np.ndarray, task: str) -> Analysis:
+        self.check_task(task)
+        photo = checked_photo(image)
         if self.published:
-            if task == "auto":
-                raise UsageError("a model of the published layout cannot choose the task: give --task id, llie or nhie")
             check_attention_fits(photo.shape)
             return Analysis(task)
         copy = small_copy(photo, self.model.record.config["size"])
@@ -87,42 +86,47 @@ class PhotoRestorer:
         low, high = (self.engine.run("develop", coarse + np.float32(offset), *spread)[0] for offset in (0, step))
         return float(np.quantile(np.abs(high - low), 0.9)) / step
 
-    def render(self, image: np.ndarray, analysis: Analysis, dtype: DTypeLike | None = None) -> np.ndarray:
+    def render(
+        self, image: np.ndarray, analysis: Analysis, strength: float = 1.0, dtype: DTypeLike | None = None
+    ) -> np.ndarray:
         """The restored photo, in the shape of `image`, and of its type unless `dtype` gives another."""
         photo, dtype = np.atleast_3d(image), np.dtype(dtype or image.dtype)
-        if analysis.task == "none" or self.options.strength == 0:
+        if analysis.task == "none" or strength == 0:
             return converted(image, dtype).copy()
         result = np.empty(photo.shape, dtype)
         if photo.shape[2] in (2, 4):
             result[..., -1] = converted(photo[..., -1], dtype)
+
+        def put(window: Window, planes: np.ndarray) -> None:
+            if strength != 1:
+                before = rgb_planes(photo[window])
+                planes = before + strength * (planes.clip(0, 1) - before)
+            put_planes(result[window], planes)
+
         if analysis.maps is None:
-            piece, inner = Tiling(max(photo.shape), multiple=8).cut(photo, (slice(0, photo.shape[0]), slice(0, photo.shape[1])))
-            self.finish(result, photo, self.engine.run(analysis.task, rgb_planes(piece))[0][0][:, *inner])
-        else:
-            maps = SpreadMaps(analysis.maps, photo.shape)
-            in_parallel(lambda tile: self.render_tile(result, photo, tile, analysis, maps), self.tiling.windows(photo.shape))
+            whole = slice(0, photo.shape[0]), slice(0, photo.shape[1])
+            piece, inner = DENOISER_TILING.cut(photo, whole)
+            put(whole, self.engine.run(analysis.task, rgb_planes(piece))[0][0][:, *inner])
+            return result.reshape(image.shape)
+        maps = SpreadMaps(analysis.maps, photo.shape)
+
+        def work(tile: Window) -> None:
+            for window, planes in self.strips(tile, self.denoised(photo, tile, analysis)):
+                put(window, self.engine.run("develop", planes, *maps.within(window))[0][0])
+
+        in_parallel(work, self.tiling.windows(photo.shape))
         return result.reshape(image.shape)
 
-    def render_tile(self, result: np.ndarray, photo: np.ndarray, tile: Window, analysis: Analysis, maps: SpreadMaps) -> None:
+    def denoised(self, photo: np.ndarray, tile: Window, analysis: Analysis) -> np.ndarray:
+        if analysis.grain is None or not analysis.denoising:
+            return rgb_planes(photo[tile])
+        piece, inner = self.tiling.cut(photo, tile)
+        noisy = rgb_planes(piece)
+        planes = self.engine.run("denoise", noisy, analysis.grain)[0][0]
+        return (planes if analysis.denoising == 1 else noisy + analysis.denoising * (planes - noisy))[:, *inner]
+
+    def strips(self, tile: Window, planes: np.ndarray) -> Iterator[tuple[Window, np.ndarray]]:
         rows, columns = tile
-        if analysis.grain is not None and analysis.denoising:
-            piece, inner = self.tiling.cut(photo, tile)
-            noisy = rgb_planes(piece)
-            planes = self.engine.run("denoise", noisy, analysis.grain)[0][0]
-            planes = (planes if analysis.denoising == 1 else noisy + analysis.denoising * (planes - noisy))[:, *inner]
-        else:
-            planes = rgb_planes(photo[tile])
         height = max(1, STRIP_PIXELS // planes.shape[2]) if self.engine.device == "cpu" else planes.shape[1]
         for strip in spans(rows.start, rows.stop, height):
-            part = planes[:, strip.start - rows.start : strip.stop - rows.start]
-            developed = self.engine.run("develop", part, *maps.within((strip, columns)))[0][0]
-            self.finish(result[strip, columns], photo[strip, columns], developed)
-
-    def finish(self, result: np.ndarray, photo: np.ndarray, planes: np.ndarray) -> None:
-        if self.options.strength != 1:
-            before = rgb_planes(photo)
-            planes = before + self.options.strength * (planes.clip(0, 1) - before)
-        put_planes(result, planes)
-
-    def __call__(self, image: np.ndarray) -> np.ndarray:
-        return self.render(image, self.analyse(image))
+            yield (strip, columns), planes[:, strip.start - rows.start : strip.stop - rows.start]

@@ -6,6 +6,7 @@ import numpy as np
 BAYER = np.array([[0, 1], [1, 2]])  # the channel of each cell of a 2x2 group
 BINOMIAL = np.array([1, 4, 6, 4, 1], np.float32) / 16
 MOST_GAIN = 3.0  # of a weak colour's detail, which is mostly noise
+CHROMA_SMOOTHING = 5.0  # cells of blur for each unit of relative noise
 
 
 def cell_channels(height: int, width: int) -> np.ndarray:
@@ -33,3 +34,25 @@ def separate(mosaic: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     floor = 0.02 * abs(float(cells.mean())) + 1e-9
     gain = np.minimum((grey.clip(0) + floor) / (own.clip(0) + floor), MOST_GAIN)
     return grey + (mosaic - own) * gain, colours
+
+
+def smooth_hue(colours: np.ndarray, noise: float, maps: np.ndarray | None) -> np.ndarray:
+    """Each channel's share (h, w, 3) of S0, with a mean of 1: without the fog of `maps`, and smoothed to suit `noise`.
+
+    `noise` is a pixel's deviation over the mean. The airlight is given the colour of the frame's darkest parts, which
+    are nearly all airlight.
+    """
+    height, width = colours.shape[:2]
+    radius = noise * CHROMA_SMOOTHING * (1 if maps is None else float(maps[3].mean()))
+    shrink = max(1, int(radius / 1.5))
+    size = (max(1, width // shrink), max(1, height // shrink))
+    light = 2 * cv2.resize(colours, size, interpolation=cv2.INTER_AREA)
+    light = cv2.GaussianBlur(light, (0, 0), max(radius / shrink, 0.3))
+    floor = 0.01 * abs(float(light.mean())) + 1e-12
+    if maps is not None:
+        darkest = np.percentile(cv2.resize(light, (96, 96), interpolation=cv2.INTER_AREA), 3, (0, 1)).clip(floor)
+        light -= cv2.resize(maps[0], size)[..., None] * (darkest / darkest.mean())
+        grey = light.mean(-1, keepdims=True)
+        light += np.maximum(10 * floor - grey, 0)  # where little is left, its colour is noise
+    light = light.clip(0) + floor
+    return light / light.mean(-1, keepdims=True)

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from hazecli.runtime.filters import guided_filter
 from hazecli.training.randoms import chance, colour_cast, log_uniform, smooth_field
 
 LAMP_COLOURS = np.array(
@@ -29,13 +30,8 @@ class Night:
 
 
 def follow_edges(field: np.ndarray, grey: np.ndarray) -> np.ndarray:
-    """A coarse field at the size of `grey`, with its edges moved onto the photo's (He's guided filter)."""
-    field = cv2.resize(field, grey.shape[::-1])
-    window = (max(grey.shape) // 14 | 1,) * 2
-    mean_grey, mean_field = cv2.blur(grey, window), cv2.blur(field, window)
-    variance = cv2.blur(grey * grey, window) - mean_grey**2
-    slope = (cv2.blur(grey * field, window) - mean_grey * mean_field) / (variance + 4e-3)
-    return (cv2.blur(slope, window) * grey + cv2.blur(mean_field - slope * mean_grey, window)).clip(0, 1)
+    """A coarse field at the size of `grey`, with its edges moved onto the photo's."""
+    return guided_filter(cv2.resize(field, grey.shape[::-1]), grey, max(grey.shape) // 14 | 1, 4e-3).clip(0, 1)
 
 
 def stand_in_distance(grey: np.ndarray) -> np.ndarray:

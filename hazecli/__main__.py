@@ -1,0 +1,3 @@
+from hazecli.cli.main import app
+
+app(prog_name="hazecli")

@@ -1,0 +1,70 @@
+"""The Python functions for arrays. Each loads its model once and keeps it."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from hazecli.options import Hardware, Layout, PhotoOptions, PolarOptions
+from hazecli.photo.restorer import PhotoRestorer
+from hazecli.polar.forms import read_frame
+from hazecli.polar.restorer import PolarRestorer, PolarResult
+from hazecli.runtime.records import Record, find_model
+
+
+def stamp(model: str | Path, pipeline: str) -> str:
+    """Changes when a model is exported again to the same place."""
+    record: Record | None = None if model in ("default", "fast") else find_model(model, pipeline).record
+    return record.to_json() if record else ""
+
+
+@lru_cache(4)
+def photo_restorer(model: str | Path, hardware: Hardware, _stamp: str) -> PhotoRestorer:
+    return PhotoRestorer(model, hardware)
+
+
+@lru_cache(4)
+def polar_restorer(model: str | Path, hardware: Hardware, _stamp: str) -> PolarRestorer:
+    return PolarRestorer(model, hardware)
+
+
+def enhance(
+    image: np.ndarray,
+    task: str = "auto",
+    *,
+    model: str | Path = "default",
+    strength: float = 1.0,
+    device: str = "auto",
+    backend: str | None = None,
+) -> np.ndarray:
+    """Restore a photo; the result is a new array of the same shape and type.
+
+    `image` is (H, W) or (H, W, C) in RGB order, with or without alpha: uint8, uint16, or float with white at 1.
+    `task` is auto, id (dehaze), llie (lowlight) or nhie (night). Under auto, a good photo comes back unchanged.
+    """
+    options, image = PhotoOptions(task, model, strength), np.asarray(image)
+    restorer = photo_restorer(model, Hardware(device, backend), stamp(model, "photo"))
+    return restorer.render(image, restorer.analyse(image, options.task), options.strength)
+
+
+def restore_polar(
+    frame: np.ndarray,
+    *,
+    dehaze: bool = True,
+    sensor: str = "auto",
+    layout: Layout | None = None,
+    order: Layout | None = None,
+    tiles: Layout | None = None,
+    black_level: float = 0.0,
+    model: str | Path = "default",
+    device: str = "auto",
+    backend: str | None = None,
+) -> PolarResult:
+    """Denoise and dehaze a polarization frame, and give its S0, DoLP, AoP and picture.
+
+    `frame` is a mosaic (H, W), or a stack (4, H, W), (4, H, W, 3) or (H, W, 4): uint8, uint16 or float.
+    The keywords are the options of `hazecli polar`.
+    """
+    options = PolarOptions(dehaze, model, sensor, layout, order, tiles, black_level)
+    restorer = polar_restorer(model, Hardware(device, backend), stamp(model, "polar"))
+    return restorer(read_frame(np.asarray(frame), options), dehaze)

@@ -1,0 +1,37 @@
+"""Scoring an input and what was written for it."""
+
+import numpy as np
+
+from hazecli.batch.flow import cause
+from hazecli.batch.loading import load
+from hazecli.batch.outcome import Outcome
+from hazecli.batch.scan import Input
+from hazecli.files.decode import read_photo, single_page
+from hazecli.files.limits import Admit
+from hazecli.options import BatchOptions
+from hazecli.polar.frame import Frame
+from hazecli.polar.preview import as_recorded
+from hazecli.quality.scores import score
+
+SAMPLE_FILES = 3
+SAMPLE_WINDOW = (576, 768)  # height and width of the middle part on which a sample's NIQE is measured
+
+
+def sample_of(count: int) -> set[int]:
+    """The files that are scored by default, spread evenly."""
+    return {(2 * n + 1) * count // (2 * SAMPLE_FILES) for n in range(SAMPLE_FILES)}
+
+
+def assess(
+    item: Input, outcome: Outcome, options: BatchOptions, whole: bool, admit: Admit
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """Fills in the outcome's scores, from the files as they are on disk, and returns the two pictures."""
+    try:
+        loaded = load(item, "photo" if outcome.kind == "photo" else "dofp", options.polar, admit)
+        before = np.atleast_3d(as_recorded(loaded).clip(0, 1)) if isinstance(loaded, Frame) else single_page(loaded)
+        after = read_photo(outcome.outputs[0], admit)
+        outcome.before, outcome.after = (score(x, niqe_window=None if whole else SAMPLE_WINDOW) for x in (before, after))
+    except Exception as error:
+        outcome.notes.append(f"it could not be scored: {cause(error)}")
+        return None
+    return before, after

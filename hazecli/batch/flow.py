@@ -1,0 +1,68 @@
+"""Running work on many files at once, in order and in bounded memory."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+from hazecli.errors import HazeError
+from hazecli.files.limits import Admit, check_size
+from hazecli.runtime.tiles import cores
+
+T = TypeVar("T")
+R = TypeVar("R")
+MOST_FILES_AT_ONCE = 16
+PIXELS_AT_ONCE = 50_000_000  # a larger image runs alone
+
+
+def in_order(work: Callable[[T], R], items: Iterable[T], threads: int | None = None) -> Generator[R, None, None]:
+    """While one file is read or written, another is in the network. Closing the iterator drops what has not begun."""
+    threads = threads or min(cores() + 1, MOST_FILES_AT_ONCE)
+    pool, pending = ThreadPoolExecutor(threads, "hazecli-file"), deque[Future[R]]()
+    try:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) >= 4 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+class PixelBudget:
+    """Refuses an image over the limit, and holds one back while others fill the memory."""
+
+    def __init__(self, max_megapixels: float) -> None:
+        self.max_megapixels, self.used, self.changed = max_megapixels, 0, threading.Condition()
+
+    @contextmanager
+    def share(self) -> Iterator[Admit]:
+        held = 0
+
+        def admit(width: int, height: int) -> None:
+            nonlocal held
+            check_size(width, height, self.max_megapixels)
+            with self.changed:
+                if not held:  # waiting again, for a further page, could deadlock
+                    self.changed.wait_for(lambda: self.used == 0 or self.used + width * height <= PIXELS_AT_ONCE)
+                    held = width * height
+                    self.used += held
+
+        try:
+            yield admit
+        finally:
+            with self.changed:
+                self.used -= held
+                self.changed.notify_all()
+
+
+def cause(error: Exception) -> str:
+    """One line on why a file failed. No fault in one file may stop the rest, so any exception has one."""
+    if isinstance(error, MemoryError):
+        return "there is not enough memory for it"
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    return " ".join((str(error) if isinstance(error, HazeError) else f"{type(error).__name__}: {error}").split())

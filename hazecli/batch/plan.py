@@ -1,0 +1,99 @@
+"""Naming the outputs, and finding before any work starts that none would replace an input or another output."""
+
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from hazecli.batch.angle_files import group_angle_files
+from hazecli.batch.loading import NEVER_FRAMES, load
+from hazecli.batch.scan import Input, Scan, identity, scan
+from hazecli.errors import HazeError, UsageError
+from hazecli.files.encode import output_format
+from hazecli.files.formats import HEADERLESS, format_by_suffix
+from hazecli.files.limits import check_size
+from hazecli.options import BatchOptions, SaveOptions
+from hazecli.polar.frame import Frame
+
+FRAME_ENDINGS = (".png", "_s0.tif", "_dolp.tif", "_aop.tif", "_preview.jpg")
+MOST_LISTED = 5
+
+
+def stem_of(item: Input) -> str:
+    """The name without an image suffix; a dot in a name with no such suffix is part of the name."""
+    name = Path(item.name)
+    return str(name.with_suffix("")) if format_by_suffix(name) or item.format is None else item.name
+
+
+def photo_name(item: Input, options: SaveOptions) -> str:
+    if options.format:
+        return f"{stem_of(item)}.{options.format}"
+    if item.format and (format := output_format(item.format, options)) is not item.format:
+        return f"{stem_of(item)}.{format.suffixes[0]}"
+    return item.name
+
+
+def frame_names(item: Input) -> list[str]:
+    return [stem_of(item) + ending for ending in FRAME_ENDINGS]
+
+
+def possible_names(item: Input, kind: str, options: SaveOptions) -> set[str]:
+    if item.problem or (kind != "dofp" and item.format in (None, HEADERLESS)):
+        return set()
+    as_photo = {photo_name(item, options)} if kind != "dofp" else set()
+    may_be_frame = kind == "dofp" or (kind == "auto" and item.format not in NEVER_FRAMES)
+    return as_photo | set(frame_names(item) if may_be_frame else ())
+
+
+def name_folding(folder: Path) -> Callable[[str], str]:
+    """How the file system of `folder` compares names. Where it ignores case, A.jpg and a.jpg are one file."""
+    for place in (folder.absolute(), *folder.absolute().parents):
+        if (found := identity(place)) and place.name != place.name.swapcase():
+            if identity(place.with_name(place.name.swapcase())) == found:
+                return lambda name: unicodedata.normalize("NFC", name).casefold()
+            break
+    return str
+
+
+def conflicts(inputs: list[Input], kinds: dict[Input, str], options: BatchOptions) -> Iterator[tuple[str, list[Input]]]:
+    """What could go wrong, and the inputs whose outputs are involved."""
+    protected = {identity(path) for item in inputs for path in item.paths} - {None}
+    fold, writers = name_folding(options.output), defaultdict(list)
+    for item in inputs:
+        for name in possible_names(item, kinds.get(item, options.kind), options.save):
+            writers[fold(name)].append(item)
+            if identity(options.output / name) in protected:
+                yield f"{options.output / name} would replace an input", [item]
+    for name, items in writers.items():
+        if len(items) > 1:
+            yield f"{' and '.join(str(item.path) for item in items[:2])} would both be written to {name}", items
+    if options.report and (identity(options.report) in protected or options.report.suffix.lower() not in (".html", ".htm")):
+        yield f"the report {options.report} must be an .html file, and no input", []
+
+
+def true_kind(item: Input, options: BatchOptions) -> str:
+    try:
+        loaded = load(item, "auto", options.polar, partial(check_size, max_megapixels=options.max_megapixels))
+    except (HazeError, OSError):
+        return "photo"
+    return "dofp" if isinstance(loaded, Frame) else "photo"
+
+
+def plan(paths: Sequence[Path], options: BatchOptions) -> Scan:
+    """The inputs of a run; a UsageError if its outputs would collide."""
+    if identity(options.output) in {identity(path) for path in paths if os.path.isdir(path)}:
+        raise UsageError(f"the output folder {options.output} is also an input: choose another with -o")
+    found = scan(paths, options.recursive, options.output)
+    if options.kind == "dofp":
+        found.inputs = group_angle_files(found.inputs)
+    problems = list(conflicts(found.inputs, {}, options))
+    if problems and options.kind == "auto":  # a frame's outputs have other names, so these few must be opened
+        involved = {item for _, items in problems for item in items}
+        problems = list(conflicts(found.inputs, {item: true_kind(item, options) for item in involved}, options))
+    if problems:
+        lines = [text for text, _ in problems[:MOST_LISTED]]
+        more = [f"and {len(problems) - MOST_LISTED} more"] * (len(problems) > MOST_LISTED)
+        raise UsageError("; ".join(lines + more) + ". Nothing was written: rename the files, or use another -o or --format")
+    return found

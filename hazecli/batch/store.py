@@ -1,0 +1,89 @@
+"""The output folder: a file appears in it only when whole, and replaces another only on request."""
+
+import os
+import secrets
+import shutil
+import threading
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from hazecli.batch.ledger import Entry, Ledger, digest, file_digest
+from hazecli.errors import HazeError, UsageError
+
+OWN_FOLDER = ".hazecli"
+
+
+class ExistsError(HazeError):
+    """An output's name is taken by a file that did not come from this input and these settings."""
+
+
+class Store:
+    """Each run writes in a locked staging folder of its own; one whose lock is free is what a killed run left."""
+
+    def __init__(self, folder: Path, overwrite: bool) -> None:
+        self.folder, self.overwrite, self.own = folder, overwrite, folder / OWN_FOLDER
+        self.ledger = Ledger(self.own / "done.jsonl")
+        self.staging = self.own / f"run-{secrets.token_hex(8)}"
+        self.running = FileLock(self.staging / "lock", thread_local=False)
+        self.among_runs, self.among_threads = FileLock(self.own / "lock", thread_local=False), threading.Lock()
+
+    def __enter__(self) -> "Store":
+        try:
+            self.own.mkdir(parents=True, exist_ok=True)
+            with self.among_runs:
+                for left in self.own.glob("run-*"):
+                    with suppress(Timeout, OSError):
+                        FileLock(left / "lock").acquire(timeout=0).lock.release()
+                        shutil.rmtree(left)
+                self.staging.mkdir()
+                self.running.acquire()
+        except OSError as error:
+            raise UsageError(f"cannot write to {self.folder}: {error.strerror}") from error
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.running.release()
+        shutil.rmtree(self.staging, ignore_errors=True)
+
+    def finished(self, receipt: str, names: set[str]) -> Entry | None:
+        """The record of this very work, if all its outputs are among `names` and are still as they were written."""
+        for entry in [] if self.overwrite else self.ledger.entries(receipt):
+            if all(name in names and file_digest(self.folder / name) == made for name, made in entry.outputs.items()):
+                return entry
+        return None
+
+    def check_free(self, receipt: str, names: Iterable[str]) -> None:
+        """Raises ExistsError unless each name is free or holds part of this very work."""
+        for name in [] if self.overwrite else names:
+            if os.path.lexists(path := self.folder / name):
+                ours = {entry.outputs[name] for entry in self.ledger.entries(receipt) if name in entry.outputs}
+                if file_digest(path) not in ours:
+                    origin = "did not come from this input with these settings and weights"
+                    raise ExistsError(f"{path} exists and {origin}; --overwrite replaces it")
+
+    def commit(self, receipt: str, kind: str, task: str, contents: Mapping[str, bytes], like: os.stat_result) -> None:
+        """Outputs take the date of the input, `like`, and are no more widely readable than it is.
+
+        The record is written before the files are renamed, so no kill leaves an output without one.
+        """
+        staged = {name: self.staging / secrets.token_hex(8) for name in contents}
+        entry = Entry(receipt, kind, task, {name: digest(content) for name, content in contents.items()})
+        try:
+            for name, path in staged.items():
+                path.touch(like.st_mode & 0o666 | 0o600)
+                path.write_bytes(contents[name])
+                os.utime(path, ns=(like.st_atime_ns, like.st_mtime_ns))
+            with self.among_threads, self.among_runs:
+                self.check_free(receipt, contents)
+                self.ledger.add(entry)
+                for name, path in reversed(staged.items()):
+                    (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+                    os.replace(path, self.folder / name)
+        except OSError as error:
+            raise HazeError(f"cannot write {self.folder / next(iter(contents))}: {error.strerror}") from error
+        finally:
+            for path in staged.values():
+                path.unlink(missing_ok=True)

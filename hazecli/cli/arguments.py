@@ -1,0 +1,30 @@
+"""The arguments and options that commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from hazecli.options import Layout, parse_layout
+
+Inputs = Annotated[list[Path], Argument(metavar="INPUT...", help="Files or folders.", show_default=False, readable=False)]
+Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write to.")]
+Recursive = Annotated[bool, Option("--recursive", "-r", help="Descend into subfolders, and mirror the tree.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier outputs. An input is never replaced.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object a line on standard output.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Report each input's kind and task, and write nothing.")]
+ScoreAll = Annotated[bool, Option("--score", help="Measure the quality of every file, and not of a sample.")]
+Report = Annotated[Path | None, Option(metavar="FILE.html", help="Write a page with sliders, histograms and scores.")]
+Device = Annotated[str, Option(metavar="auto|cpu|cuda[:N]|mps", help="auto takes a GPU when one is usable.")]
+Backend = Annotated[str | None, Option(metavar="onnx|torch", help="By default onnx, and torch for a GPU.")]
+MaxMegapixels = Annotated[float, Option(min=0, metavar="N", help="Refuse larger images from their header.")]
+NoDehaze = Annotated[bool, Option("--no-dehaze", help="Polarization frames: only denoise and interpolate (stage 1).")]
+Sensor = Annotated[str, Option(metavar="auto|mono|colour", help="The mosaic's sensor; auto tells by the pixels.")]
+CellLayout = Annotated[
+    str | None, Option(metavar="A,B,C,D", help="Angles of a mosaic's cell, row by row; by default Sony's 90,45,135,0.")
+]
+BlackLevel = Annotated[float, Option(metavar="N", help="A polarization frame's value for no light, as in the file.")]
+
+
+def angles(text: str | None) -> Layout | None:
+    return None if text is None else parse_layout(text)

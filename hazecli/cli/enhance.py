@@ -1,0 +1,51 @@
+"""hazecli enhance"""
+
+from typing import Annotated
+
+from typer import Option
+
+from hazecli.cli import arguments as shared
+from hazecli.cli.running import run_and_print
+from hazecli.options import MAX_MEGAPIXELS, BatchOptions, Hardware, PhotoOptions, PolarOptions, SaveOptions
+
+TASK_HELP = "id or dehaze: day haze. llie or lowlight. nhie or night: night haze. auto leaves good photos alone."
+
+
+def enhance(
+    inputs: shared.Inputs,
+    output: shared.Output = BatchOptions.output,
+    task: Annotated[str, Option(metavar="auto|id|llie|nhie", help=TASK_HELP)] = "auto",
+    model: Annotated[str, Option(metavar="default|fast|PATH", help="fast leaves the denoiser out.")] = "default",
+    strength: Annotated[float, Option(metavar="0..2", help="0 gives the input, and 1 the model's result.")] = 1.0,
+    format: Annotated[str | None, Option(metavar="EXT", help="jpg, png, tif, webp, avif, heic or bmp.")] = None,
+    depth: Annotated[int | None, Option(metavar="8|16|32", help="Bits a channel; 32 is float.")] = None,
+    quality: Annotated[int | None, Option(metavar="1..100", help="Of a lossy format; 95 for JPEG.")] = None,
+    strip: Annotated[bool, Option("--strip", help="Remove all metadata but the colour profile.")] = False,
+    recursive: shared.Recursive = False,
+    overwrite: shared.Overwrite = False,
+    json: shared.Json = False,
+    dry_run: shared.DryRun = False,
+    score: shared.ScoreAll = False,
+    report: shared.Report = None,
+    kind: Annotated[str, Option(metavar="auto|photo|dofp", help="What the inputs are; auto tells by the pixels.")] = "auto",
+    sensor: shared.Sensor = "auto",
+    layout: shared.CellLayout = None,
+    black_level: shared.BlackLevel = 0.0,
+    no_dehaze: shared.NoDehaze = False,
+    device: shared.Device = "auto",
+    backend: shared.Backend = None,
+    max_megapixels: shared.MaxMegapixels = MAX_MEGAPIXELS,
+) -> None:
+    """Restore hazy, dark and night-haze photos.
+
+    Outputs keep the input's name, size, format, depth and metadata. A polarization-camera frame among the inputs goes
+    to the pipeline of `hazecli polar`.
+    """
+    options = BatchOptions(
+        *(output, kind, recursive, overwrite, dry_run, score, report, max_megapixels),
+        photo=PhotoOptions(task, model, strength),
+        polar=PolarOptions(not no_dehaze, sensor=sensor, layout=shared.angles(layout), black_level=black_level),
+        save=SaveOptions(format, depth, quality, strip),
+        hardware=Hardware(device, backend),
+    )
+    run_and_print(inputs, options, json)

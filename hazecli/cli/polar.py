@@ -1,0 +1,55 @@
+"""hazecli polar"""
+
+from typing import Annotated
+
+from typer import Option
+
+from hazecli.cli import arguments as shared
+from hazecli.cli.running import run_and_print
+from hazecli.options import MAX_MEGAPIXELS, BatchOptions, Hardware, PolarOptions, parse_size
+
+ORDER_HELP = "Angles of a stack's pages or channels; by default 0,45,90,135."
+TILES_HELP = "The image is the four angles side by side: their angles, row by row."
+FORMAT_HELP = "Of a headerless file: Mono8, Mono10, Mono12, Mono16, Mono12p or Mono12Packed."
+
+
+def polar(
+    inputs: shared.Inputs,
+    output: shared.Output = BatchOptions.output,
+    no_dehaze: shared.NoDehaze = False,
+    sensor: shared.Sensor = "auto",
+    layout: shared.CellLayout = None,
+    order: Annotated[str | None, Option(metavar="A,B,C,D", help=ORDER_HELP)] = None,
+    tiles: Annotated[str | None, Option(metavar="A,B,C,D", help=TILES_HELP)] = None,
+    black_level: shared.BlackLevel = 0.0,
+    raw_size: Annotated[str | None, Option(metavar="WxH", help="Of a headerless file, such as 2448x2048.")] = None,
+    pixel_format: Annotated[str | None, Option(metavar="NAME", help=FORMAT_HELP)] = None,
+    model: Annotated[str, Option(metavar="default|PATH", help="A model exported by hazecli train.")] = "default",
+    recursive: shared.Recursive = False,
+    overwrite: shared.Overwrite = False,
+    json: shared.Json = False,
+    dry_run: shared.DryRun = False,
+    score: shared.ScoreAll = False,
+    report: shared.Report = None,
+    device: shared.Device = "auto",
+    backend: shared.Backend = None,
+    max_megapixels: shared.MaxMegapixels = MAX_MEGAPIXELS,
+) -> None:
+    """Denoise and dehaze polarization-camera (DoFP) frames.
+
+    For NAME.tif it writes the picture NAME.png, the float maps NAME_s0.tif, NAME_dolp.tif and NAME_aop.tif, and
+    NAME_preview.jpg.
+    """
+    frames = PolarOptions(
+        dehaze=not no_dehaze,
+        model=model,
+        sensor=sensor,
+        layout=shared.angles(layout),
+        order=shared.angles(order),
+        tiles=shared.angles(tiles),
+        black_level=black_level,
+        raw_size=parse_size(raw_size) if raw_size else None,
+        pixel_format=pixel_format,
+    )
+    run = (output, "dofp", recursive, overwrite, dry_run, score, report, max_megapixels)
+    run_and_print(inputs, BatchOptions(*run, polar=frames, hardware=Hardware(device, backend)), json)

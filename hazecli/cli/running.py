@@ -1,0 +1,80 @@
+"""What `enhance` and `polar` print while they run, and when they close."""
+
+import time
+from collections import Counter, defaultdict
+from pathlib import Path
+from statistics import fmean
+from typing import TYPE_CHECKING
+
+import typer
+
+from hazecli.cli.terminal import FAILED, print_json, print_table, progress_bar, say, say_passed_over
+from hazecli.options import BatchOptions
+from hazecli.text import number
+
+if TYPE_CHECKING:
+    from hazecli.batch.outcome import Outcome
+
+STAGES = ("decode", "inference", "encode")
+STATUS_WORDS = {"ok": "written", "skipped": "already done", "exists": "kept out by another file"}
+
+
+class Summary:
+    def __init__(self) -> None:
+        self.statuses: Counter[str] = Counter()
+        self.found: Counter[str] = Counter()
+        self.totals: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+        self.scores: dict[str, list[tuple[float, float]]] = defaultdict(list)
+        self.scored = 0
+
+    def add(self, outcome: "Outcome") -> None:
+        self.statuses[outcome.status] += 1
+        self.found.update([outcome.found] if outcome.found else [])
+        if outcome.status == "ok":
+            for name, value in {"files": 1, "megapixels": outcome.megapixels, **outcome.stages}.items():
+                self.totals[f"{outcome.kind}, {outcome.task}"][name] += value
+        self.scored += outcome.after is not None
+        for name, pair in outcome.score_pairs().items():
+            self.scores[name].append(pair)
+
+    def print(self, whole: bool) -> None:
+        for description, count in self.found.items():
+            say(f"Found {count} x {description}")
+        if self.totals:
+            rows = [
+                [name, f"{t['files']:.0f}", f"{t['megapixels']:.1f}", *(f"{1000 * t[s] / t['files']:.0f}" for s in STAGES)]
+                for name, t in sorted(self.totals.items())
+            ]
+            print_table(["kind, task", "files", "megapixels", *(f"{stage} ms" for stage in STAGES)], rows)
+        if self.scores:
+            count = self.statuses.total()
+            sample = f"a sample, {self.scored} of {count} files" if self.scored < count else "all files"
+            say(f"Mean quality of {sample}" + ("" if whole else ", with NIQE of the middle; --score measures everything") + ":")
+            means = [[number(fmean(pair[n] for pair in pairs)) for pairs in self.scores.values()] for n in (0, 1)]
+            print_table(["", *self.scores], [["before", *means[0]], ["after", *means[1]]])
+
+
+def run_and_print(inputs: list[Path], options: BatchOptions, as_json: bool) -> None:
+    from hazecli.batch.run import Batch
+
+    started, summary, batch = time.perf_counter(), Summary(), Batch(inputs, options)
+    with progress_bar() as bar:
+        for outcome in bar.track(batch, len(batch), description=batch.worker.engine.device):
+            summary.add(outcome)
+            if outcome.error:
+                say(f"{outcome.input}: {outcome.error}", "red")
+            elif options.dry_run and not as_json:
+                say(f"{outcome.input}: {outcome.found or outcome.kind}, task {outcome.task} -> {outcome.outputs[0]}")
+            for note in outcome.notes:
+                say(f"{outcome.input}: note: {note}", "yellow")
+            if as_json:
+                print_json(outcome.to_json())
+    say_passed_over(batch.scan.passed_over)
+    summary.print(batch.scores_all)
+    counts = ", ".join(f"{count} {STATUS_WORDS.get(status, status)}" for status, count in summary.statuses.most_common())
+    engine, place = batch.worker.engine, "nothing written" if options.dry_run else f"outputs in {options.output}"
+    say(f"{counts} in {time.perf_counter() - started:.1f} s on {engine.device} ({engine.provider}); {place}", "bold")
+    if options.report and not options.dry_run:
+        say(f"Report: {options.report}")
+    if summary.statuses["failed"] or summary.statuses["exists"]:
+        raise typer.Exit(FAILED)

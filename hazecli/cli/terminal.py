@@ -1,0 +1,75 @@
+"""Printing. Messages and progress go to standard error, results to standard output, and users' text stays text."""
+
+import functools
+import json
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import ParamSpec
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
+from rich.table import Table
+from rich.text import Text
+
+from hazecli.errors import HazeError, UsageError
+from hazecli.text import printable
+
+P = ParamSpec("P")
+FAILED, WRONG_CALL, INTERRUPTED = 1, 2, 130
+UNLIMITED_WIDTH = 10_000
+
+messages = Console(stderr=True, highlight=False)
+
+
+def say(text: object, style: str = "") -> None:
+    messages.print(Text(printable(text), style), soft_wrap=True)
+
+
+def say_passed_over(counts: Counter[str]) -> None:
+    if counts:
+        say("Passed over: " + ", ".join(f"{count} {kind}" for kind, count in counts.items()))
+
+
+def print_json(row: object) -> None:
+    print(json.dumps(row, allow_nan=False), flush=True)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], result: bool = False) -> None:
+    """The first column is text, and the others are numbers. A `result` goes to standard output."""
+    table = Table(box=None, pad_edge=False)
+    for n, name in enumerate(header):
+        table.add_column(Text(printable(name)), justify="right" if n else "left", overflow="fold", no_wrap=n > 0)
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    console = Console(stderr=not result, highlight=False)
+    console.width = console.width if console.is_terminal else UNLIMITED_WIDTH
+    console.print(table)
+
+
+def progress_bar(counted: bool = True) -> Progress:
+    count = [MofNCompleteColumn()] * counted
+    columns = (BarColumn(), *count, TimeElapsedColumn(), TimeRemainingColumn(), TextColumn("{task.description}", markup=False))
+    return Progress(*columns, console=messages, transient=True, disable=not messages.is_terminal, redirect_stdout=sys.stdout.isatty())
+
+
+def reporting_errors(command: Callable[P, None]) -> Callable[P, None]:
+    """Turns what a command raises into one line and an exit status."""
+
+    @functools.wraps(command)
+    def run(*arguments: P.args, **options: P.kwargs) -> None:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and take a core from ours
+        try:
+            command(*arguments, **options)
+        except BrokenPipeError:
+            raise
+        except (HazeError, OSError) as error:
+            say(f"Error: {error}", "red")
+            raise typer.Exit(WRONG_CALL if isinstance(error, UsageError) else FAILED) from error
+        except KeyboardInterrupt:
+            say("Interrupted. The same command goes on from here.", "yellow")
+            raise typer.Exit(INTERRUPTED) from None
+
+    return run

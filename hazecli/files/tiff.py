@@ -1,0 +1,83 @@
+"""TIFF's structure: its pages, its EXIF (which libvips neither reads nor writes there), and float maps."""
+
+import io
+import logging
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tifffile
+import tifftools
+
+SENSOR_PHOTOMETRICS = (32803, 34892)  # colour filter array, linear raw
+EXIF_DIRECTORY, GPS_DIRECTORY, MAKER_NOTE = 34665, 34853, 37500
+# Document name, description, make, model, page name, software, date, artist, host, rating, copyright, Windows' fields
+DESCRIPTIVE_TAGS = {269, 270, 271, 272, 285, 305, 306, 315, 316, 18246, 18249, 33432, *range(40091, 40096)}
+EXIF_TAGS = DESCRIPTIVE_TAGS | {EXIF_DIRECTORY, GPS_DIRECTORY}
+GEO_TAGS = {33550, 33922, 34264, 34735, 34736, 34737}
+DESCRIPTION = 270
+LAYOUT_DESCRIPTIONS = ('{"shape"', "ImageJ=", "<?xml")  # these describe the old file's storage, not the picture
+
+for library in ("tifffile", "tifftools"):  # a bad file gets one line of ours
+    logging.getLogger(library).setLevel(logging.CRITICAL)
+
+
+def holds_sensor_data(path: Path) -> bool:
+    """Whether this is a camera's RAW file, most of which are TIFF files with a preview as their first page."""
+    try:
+        with tifffile.TiffFile(path) as tiff:
+            first = tiff.pages.first
+            return first.is_dng or any(page.aspage().photometric in SENSOR_PHOTOMETRICS for page in (first, *(first.pages or ())))
+    except Exception:  # decoding will name the fault
+        return False
+
+
+def full_pages(path: Path) -> list[int]:
+    """The numbers of the pages that are not thumbnails or pyramid levels."""
+    with tifffile.TiffFile(path) as tiff:
+        return [n for n, page in enumerate(tiff.pages) if not page.aspage().is_reduced] or [0]
+
+
+def exif_tags(directory: dict[str, Any], notes: list[str]) -> dict[int, Any]:
+    tags = {number: tag for number, tag in directory["tags"].items() if number in EXIF_TAGS | GEO_TAGS}
+    if DESCRIPTION in tags and str(tags[DESCRIPTION]["data"]).startswith(LAYOUT_DESCRIPTIONS):
+        del tags[DESCRIPTION]
+    for chain in tags.get(EXIF_DIRECTORY, {}).get("ifds", ()):
+        if chain and chain[0]["tags"].pop(MAKER_NOTE, None):
+            notes.append("the camera's maker note cannot be moved into or out of TIFF, and was left out")
+    return tags
+
+
+def written(directory: dict[str, Any], big_endian: bool, big: bool = False) -> bytes:
+    buffer = io.BytesIO()
+    tifftools.write_tiff([directory], buffer, bigEndian=big_endian, bigtiff=big)
+    return buffer.getvalue()
+
+
+def read_exif(path: Path, notes: list[str]) -> bytes | None:
+    """The EXIF of a TIFF file, as other formats store it."""
+    try:
+        with path.open("rb") as file:
+            first = tifftools.read_tiff(file)["ifds"][0]
+            tags = exif_tags(first, notes)
+            return written(first | {"tags": tags}, first["bigEndian"]) if tags else None
+    except Exception:
+        notes.append("its EXIF could not be read, and was left out")
+        return None
+
+
+def with_exif(tiff: bytes, exif: bytes, notes: list[str]) -> bytes:
+    try:
+        tags = exif_tags(tifftools.read_tiff(io.BytesIO(exif))["ifds"][0], notes)
+        first = tifftools.read_tiff(io.BytesIO(tiff))["ifds"][0]
+        return written(first | {"tags": first["tags"] | tags}, first["bigEndian"], first["bigtiff"])
+    except Exception:
+        notes.append("its EXIF is damaged, and was left out")
+        return tiff
+
+
+def encode_map(values: np.ndarray) -> bytes:
+    """A float32 plane (H, W), or RGB (H, W, 3), uncompressed: noise in the low bits does not compress."""
+    buffer = io.BytesIO()
+    tifffile.imwrite(buffer, values, photometric="rgb" if values.ndim == 3 else "minisblack", metadata=None)
+    return buffer.getvalue()

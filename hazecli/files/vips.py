@@ -1,0 +1,38 @@
+"""libvips, set up for a stream of files, and conversions between its images and arrays."""
+
+import logging
+
+import numpy as np
+import pyvips
+
+pyvips.cache_set_max(0)
+pyvips.concurrency_set(1)  # files run in parallel already
+logging.getLogger("pyvips").setLevel(logging.ERROR)
+
+Image = pyvips.Image
+BAND_FORMATS = {"uint8": "uchar", "uint16": "ushort", "float32": "float"}
+
+
+def to_array(image: Image) -> np.ndarray:
+    return np.atleast_3d(image.numpy().reshape(image.height, image.width, image.bands))
+
+
+def from_array(pixels: np.ndarray) -> Image:
+    """Shares the memory of (H, W, C) pixels."""
+    height, width, bands = pixels.shape
+    image = Image.new_from_memory(np.ascontiguousarray(pixels).data, width, height, bands, BAND_FORMATS[pixels.dtype.name])
+    grey, colour = ("grey16", "rgb16") if pixels.dtype == np.uint16 else ("b-w", "srgb")
+    return image.copy(interpretation=colour if bands >= 3 else grey)
+
+
+def field(image: Image, name: str) -> object:
+    return image.get(name) if image.get_typeof(name) else None
+
+
+def blob(image: Image, name: str) -> bytes | None:
+    return bytes(image.get(name)) if image.get_typeof(name) else None
+
+
+def set_blob(image: Image, name: str, content: bytes | None) -> None:
+    if content:
+        image.set_type(pyvips.GValue.blob_type, name, content)

@@ -1,0 +1,97 @@
+"""Running the two stages on a frame."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from hazecli.options import Hardware, PolarOptions
+from hazecli.polar import stokes
+from hazecli.polar.colour import smooth_hue
+from hazecli.polar.exposure import measure_exposure
+from hazecli.polar.frame import Frame
+from hazecli.polar.tone import ToneCurve
+from hazecli.runtime.devices import open_engine
+from hazecli.runtime.pixels import converted, resized
+from hazecli.runtime.records import find_model
+from hazecli.runtime.splines import SpreadMaps
+from hazecli.runtime.tiles import Tiling, Window, in_parallel
+
+TILING = Tiling(side=704, margin=48, multiple=8)
+PIXEL_TILING = Tiling(side=256)  # for the steps that treat each pixel alone
+FOG_LOGITS = (-0.5, 0.5)  # below the first a frame counts as clear, and keeps its polarization; between, stage 2 fades in
+NO_FOG = np.array([0, 0, 0, 1, 1], np.float32)[:, None, None]
+
+
+@dataclass(frozen=True)
+class PolarResult:
+    """All at the sensor's full size. S0 and the picture are (H, W, 3) RGB for a colour sensor."""
+
+    s0: np.ndarray  # float32 (I0 + I45 + I90 + I135) / 2, with I a fraction of the input's full scale
+    dolp: np.ndarray  # float32, 0 to 1
+    aop: np.ndarray  # float32 radians, in [0, pi)
+    picture: np.ndarray  # uint16: S0 under the tone curve of Eq. 5
+    description: str  # the input's form, sensor and layout, as found or assumed
+    dehazed: bool  # false with `dehaze` off, or when no fog was found
+
+
+class PolarRestorer:
+    """A loaded polarization model. One instance serves any number of frames, from any number of threads."""
+
+    def __init__(self, model: str | Path = "default", hardware: Hardware = Hardware()) -> None:
+        self.model = find_model(model, "polar")
+        self.engine = open_engine(self.model, hardware)
+
+    def enhance(self, frame: Frame, exposure: np.ndarray) -> np.ndarray:
+        """Stage 1: Stokes planes (3, H, W) at the size of the result."""
+        planes = np.empty((3, *frame.mosaic.shape), np.float32)
+
+        def work(tile: Window) -> None:
+            piece, inner = TILING.cut(frame.mosaic, tile)
+            clean = self.engine.run("enhance", piece[None], exposure)[0][0][:, *inner]
+            planes[0][tile], planes[1:, *tile] = clean[0].clip(0), frame.true_polarization(clean[1:])
+
+        in_parallel(work, TILING.windows(frame.mosaic.shape))
+        height, width = frame.size
+        return np.stack([resized(p, width, height) for p in planes]) if frame.doubled else planes[:, :height, :width]
+
+    def find_fog(self, planes: np.ndarray) -> np.ndarray | None:
+        """Stage 2's maps, or None for a clear frame."""
+        side = self.model.record.config["size"]
+        copy = np.stack([resized(plane, side, side) for plane in planes])
+        maps, logit = self.engine.run("fog", copy)
+        weight = float(np.interp(logit[0], FOG_LOGITS, (0, 1)))
+        return NO_FOG + weight * (maps[0] - NO_FOG) if weight and copy[0].any() else None
+
+    def __call__(self, frame: Frame, dehaze: bool = PolarOptions.dehaze) -> PolarResult:
+        exposure = measure_exposure(frame.mosaic)
+        planes = self.enhance(frame, exposure)
+        maps = self.find_fog(planes) if dehaze else None
+        spread = None if maps is None else SpreadMaps(maps, frame.size)
+        s0, dolp, aop = (np.empty(frame.size, np.float32) for _ in range(3))
+
+        def work(tile: Window) -> None:
+            part = np.ascontiguousarray(planes[:, *tile])
+            if spread:
+                part = self.engine.run("defog", part, *spread.within(tile))[0][0]
+            s0[tile], dolp[tile], aop[tile] = part[0], stokes.degree(part), stokes.angle(part)
+
+        in_parallel(work, PIXEL_TILING.windows(frame.size))
+        if frame.colours is None:
+            return PolarResult(s0, dolp, aop, picture_of(s0, s0), frame.description, maps is not None)
+        hue = smooth_hue(frame.colours, float(exposure[1] / exposure[0]) ** 0.5, maps)
+        coloured = cv2.resize(hue, frame.size[::-1]) * s0[..., None]
+        return PolarResult(coloured, dolp, aop, picture_of(coloured, s0), frame.description, maps is not None)
+
+
+def picture_of(s0: np.ndarray, grey: np.ndarray) -> np.ndarray:
+    """S0 under the tone curve of its `grey`, in 16 bits."""
+    curve, picture = ToneCurve.fit(grey), np.empty(s0.shape, np.uint16)
+
+    def work(tile: Window) -> None:
+        shown = curve(s0[tile]) if s0.ndim == 2 else s0[tile] * curve.gain(grey[tile])[..., None]
+        picture[tile] = converted(shown, np.uint16)
+
+    in_parallel(work, PIXEL_TILING.windows(s0.shape))
+    return picture
