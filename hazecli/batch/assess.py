@@ -3,13 +3,13 @@
 import numpy as np
 
 from hazecli.batch.flow import cause
-from hazecli.batch.loading import load
 from hazecli.batch.outcome import Outcome
-from hazecli.batch.scan import Input
 from hazecli.files.decode import read_photo, single_page
 from hazecli.files.limits import Admit
+from hazecli.files.scan import Input
 from hazecli.options import BatchOptions
 from hazecli.polar.frame import Frame
+from hazecli.polar.loading import load
 from hazecli.polar.preview import as_recorded
 from hazecli.quality.scores import score
 
@@ -30,7 +30,9 @@ def assess(
         loaded = load(item, "photo" if outcome.kind == "photo" else "dofp", options.polar, admit)
         before = np.atleast_3d(as_recorded(loaded).clip(0, 1)) if isinstance(loaded, Frame) else single_page(loaded)
         after = read_photo(outcome.outputs[0], admit)
-        outcome.before, outcome.after = (score(x, niqe_window=None if whole else SAMPLE_WINDOW) for x in (before, after))
+        outcome.before, outcome.after = (
+            score(x, niqe_window=None if whole else SAMPLE_WINDOW) for x in (before, after)
+        )
     except Exception as error:
         outcome.notes.append(f"it could not be scored: {cause(error)}")
         return None

@@ -19,10 +19,6 @@ class Entry:
     format: int = FORMAT
 
 
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
-
-
 def file_digest(path: Path) -> str | None:
     """None if there is no such file."""
     if not path.is_file():

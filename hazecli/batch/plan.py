@@ -7,24 +7,18 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from hazecli.batch.angle_files import group_angle_files
-from hazecli.batch.loading import NEVER_FRAMES, load
-from hazecli.batch.scan import Input, Scan, identity, scan
 from hazecli.errors import HazeError, UsageError
+from hazecli.files.angle_files import group_angle_files
 from hazecli.files.encode import output_format
-from hazecli.files.formats import HEADERLESS, format_by_suffix
+from hazecli.files.formats import HEADERLESS
 from hazecli.files.limits import check_size
+from hazecli.files.scan import Input, Scan, identity, scan, stem_of
 from hazecli.options import BatchOptions, SaveOptions
 from hazecli.polar.frame import Frame
+from hazecli.polar.loading import NEVER_FRAMES, load
 
 FRAME_ENDINGS = (".png", "_s0.tif", "_dolp.tif", "_aop.tif", "_preview.jpg")
 MOST_LISTED = 5
-
-
-def stem_of(item: Input) -> str:
-    """The name without an image suffix; a dot in a name with no such suffix is part of the name."""
-    name = Path(item.name)
-    return str(name.with_suffix("")) if format_by_suffix(name) or item.format is None else item.name
 
 
 def photo_name(item: Input, options: SaveOptions) -> str:
@@ -69,7 +63,9 @@ def conflicts(inputs: list[Input], kinds: dict[Input, str], options: BatchOption
     for name, items in writers.items():
         if len(items) > 1:
             yield f"{' and '.join(str(item.path) for item in items[:2])} would both be written to {name}", items
-    if options.report and (identity(options.report) in protected or options.report.suffix.lower() not in (".html", ".htm")):
+    if options.report and (
+        identity(options.report) in protected or options.report.suffix.lower() not in (".html", ".htm")
+    ):
         yield f"the report {options.report} must be an .html file, and no input", []
 
 
@@ -95,5 +91,7 @@ def plan(paths: Sequence[Path], options: BatchOptions) -> Scan:
     if problems:
         lines = [text for text, _ in problems[:MOST_LISTED]]
         more = [f"and {len(problems) - MOST_LISTED} more"] * (len(problems) > MOST_LISTED)
-        raise UsageError("; ".join(lines + more) + ". Nothing was written: rename the files, or use another -o or --format")
+        raise UsageError(
+            "; ".join(lines + more) + ". Nothing was written: rename the files, or use another -o or --format"
+        )
     return found

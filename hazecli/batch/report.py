@@ -69,7 +69,9 @@ def card(outcome: Outcome, pair: tuple[np.ndarray, np.ndarray] | None, side: int
         parts += [f'<svg viewBox="0 0 {BINS - 1} 30" role="img" aria-label="Histograms of brightness">']
         parts += [histogram(before, "before"), histogram(after, "after"), "</svg></aside>"]
         if outcome.kind != "photo":
-            parts += [f"<figure>{image_tag(read_photo(outcome.outputs[-1]), 2 * side, 'Input, S0, DoLP and AoP')}</figure>"]
+            parts += [
+                f"<figure>{image_tag(read_photo(outcome.outputs[-1]), 2 * side, 'Input, S0, DoLP and AoP')}</figure>"
+            ]
     return "".join(parts) + "</article>\n"
 
 

@@ -44,7 +44,11 @@ class Batch:
                     outcome.status = "exists" if isinstance(error, ExistsError) else "failed"
                     outcome.error = cause(error)
                 wanted = self.scores_all or (index in sample and outcome.status == "ok")
-                pair = wanted and not (outcome.failed or options.dry_run) and assess(item, outcome, options, self.scores_all, admit)
+                pair = (
+                    wanted
+                    and not (outcome.failed or options.dry_run)
+                    and assess(item, outcome, options, self.scores_all, admit)
+                )
                 if report:
                     report.add(outcome, pair or None)
             return outcome

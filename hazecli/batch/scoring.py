@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from hazecli.batch.flow import PixelBudget, cause, in_order
-from hazecli.batch.plan import FRAME_ENDINGS, stem_of
-from hazecli.batch.scan import Input, scan
+from hazecli.batch.plan import FRAME_ENDINGS
 from hazecli.errors import HazeError
 from hazecli.files.decode import read_photo
+from hazecli.files.scan import Input, scan, stem_of
 from hazecli.options import MAX_MEGAPIXELS
 from hazecli.quality.scores import Scores, external, score, score_names
 
@@ -23,7 +23,7 @@ class Scored:
     error: str | None = None
 
     def change(self, name: str) -> float | None:
-        after, before = self.scores.values.get(name), self.before and self.before.values.get(name)
+        after, before = self.scores.values.get(name), (self.before or Scores()).values.get(name)
         return None if after is None or before is None else after - before
 
 
@@ -91,10 +91,15 @@ class Scoring:
             try:
                 if item.problem:
                     raise HazeError(item.problem)
-                paths = item.path, *(partners and partners.of(item) for partners in (self.reference, self.before))
+                paths = (
+                    item.path,
+                    *(partners.of(item) if partners else None for partners in (self.reference, self.before)),
+                )
                 image, reference, before = (None if path is None else read_photo(path, admit) for path in paths)
                 assert image is not None
-                metrics = [name for name in self.metrics if reference is not None or not external(name)[1].needs_reference]
+                metrics = [
+                    name for name in self.metrics if reference is not None or not external(name)[1].needs_reference
+                ]
                 scores = score(image, reference, metrics)
                 for name in (name for name in self.names if name not in scores.values):
                     scores.values[name], scores.reasons[name] = None, "it has no reference"
@@ -106,4 +111,10 @@ class Scoring:
         """The same keys for every file."""
         values = {name: scored.scores.values.get(name) for name in self.names}
         changes = {f"{name}_change": scored.change(name) for name in self.names if self.before}
-        return {"input": str(scored.input), **values, **changes, "reasons": scored.scores.reasons, "error": scored.error}
+        return {
+            "input": str(scored.input),
+            **values,
+            **changes,
+            "reasons": scored.scores.reasons,
+            "error": scored.error,
+        }

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from hazecli.batch.ledger import Entry, Ledger, digest, file_digest
+from hazecli.batch.ledger import Entry, Ledger, file_digest
 from hazecli.errors import HazeError, UsageError
+from hazecli.runtime.records import checksum
 
 OWN_FOLDER = ".hazecli"
 
@@ -70,7 +71,7 @@ class Store:
         The record is written before the files are renamed, so no kill leaves an output without one.
         """
         staged = {name: self.staging / secrets.token_hex(8) for name in contents}
-        entry = Entry(receipt, kind, task, {name: digest(content) for name, content in contents.items()})
+        entry = Entry(receipt, kind, task, {name: checksum(content) for name, content in contents.items()})
         try:
             for name, path in staged.items():
                 path.touch(like.st_mode & 0o666 | 0o600)

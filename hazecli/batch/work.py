@@ -5,11 +5,9 @@ import threading
 from dataclasses import asdict
 from functools import cached_property
 
-from hazecli.batch.ledger import digest, file_digest
-from hazecli.batch.loading import load
+from hazecli.batch.ledger import file_digest
 from hazecli.batch.outcome import Outcome
 from hazecli.batch.plan import frame_names, photo_name, possible_names
-from hazecli.batch.scan import Input
 from hazecli.batch.store import Store
 from hazecli.errors import HazeError
 from hazecli.files import formats
@@ -17,13 +15,15 @@ from hazecli.files.decode import single_page
 from hazecli.files.encode import encode_photo, encode_plain, output_format, output_type
 from hazecli.files.limits import Admit
 from hazecli.files.picture import Picture
+from hazecli.files.scan import Input
 from hazecli.options import BatchOptions
 from hazecli.photo.restorer import PhotoRestorer
 from hazecli.polar.frame import Frame
+from hazecli.polar.loading import load
 from hazecli.polar.preview import preview
 from hazecli.polar.restorer import PolarRestorer, PolarResult
 from hazecli.runtime.engine import Engine
-from hazecli.runtime.records import find_model
+from hazecli.runtime.records import checksum, find_model
 
 
 def encode_frame(frame: Frame, result: PolarResult) -> list[bytes]:
@@ -53,7 +53,7 @@ class Worker:
         return PolarRestorer(self.options.polar.model, self.options.hardware)
 
     def settings_of(self, pipeline: str) -> str:
-        """All that decides a pipeline's output. Options at their defaults are left out, so that new ones change nothing."""
+        """All that decides a pipeline's output. Defaults are left out, so that a new option keeps old records."""
         groups = (self.options.photo, self.options.save) if pipeline == "photo" else (self.options.polar,)
         chosen = {k: v for group in groups for k, v in asdict(group).items() if v != getattr(type(group), k)}
         model = self.photo.model if pipeline == "photo" else find_model(self.options.polar.model, "polar")
@@ -63,7 +63,7 @@ class Worker:
     def receipts(self, item: Input) -> dict[str, str]:
         """For each pipeline that the input may go to, a digest of that work."""
         source = json.dumps([item.name, *map(file_digest, item.paths)])
-        return {pipeline: digest((source + settings).encode()) for pipeline, settings in self.settings.items()}
+        return {pipeline: checksum((source + settings).encode()) for pipeline, settings in self.settings.items()}
 
     def process(self, item: Input, outcome: Outcome, store: Store, admit: Admit) -> None:
         """Fills in `outcome`; raises HazeError or OSError for an input that fails."""
@@ -86,11 +86,20 @@ class Worker:
             receipt, names = receipts["photo"], [photo_name(item, options.save)]
             outcome.kind = "photo"
         store.check_free(receipt, names)
-        contents = self.restore_frame(loaded, outcome) if isinstance(loaded, Frame) else self.restore_photo(item, loaded, outcome)
+        contents = (
+            self.restore_frame(loaded, outcome)
+            if isinstance(loaded, Frame)
+            else self.restore_photo(item, loaded, outcome)
+        )
         if not options.dry_run:
             with outcome.timing("encode"):
-                store.commit(receipt, outcome.kind, str(outcome.task), dict(zip(names, contents, strict=True)), item.path.stat())
-        outcome.status, outcome.outputs = "planned" if options.dry_run else "ok", [options.output / name for name in names]
+                store.commit(
+                    receipt, outcome.kind, str(outcome.task), dict(zip(names, contents, strict=True)), item.path.stat()
+                )
+        outcome.status, outcome.outputs = (
+            "planned" if options.dry_run else "ok",
+            [options.output / name for name in names],
+        )
 
     def restore_photo(self, item: Input, picture: Picture, outcome: Outcome) -> list[bytes]:
         choices, save, notes = self.options.photo, self.options.save, list(picture.notes)

@@ -7,7 +7,9 @@ from typer import Argument, Option
 
 from hazecli.options import Layout, parse_layout
 
-Inputs = Annotated[list[Path], Argument(metavar="INPUT...", help="Files or folders.", show_default=False, readable=False)]
+Inputs = Annotated[
+    list[Path], Argument(metavar="INPUT...", help="Files or folders.", show_default=False, readable=False)
+]
 Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write to.")]
 Recursive = Annotated[bool, Option("--recursive", "-r", help="Descend into subfolders, and mirror the tree.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier outputs. An input is never replaced.")]
@@ -24,6 +26,12 @@ CellLayout = Annotated[
     str | None, Option(metavar="A,B,C,D", help="Angles of a mosaic's cell, row by row; by default Sony's 90,45,135,0.")
 ]
 BlackLevel = Annotated[float, Option(metavar="N", help="A polarization frame's value for no light, as in the file.")]
+RawSize = Annotated[str | None, Option(metavar="WxH", help="Of a headerless file, such as 2448x2048.")]
+PixelFormat = Annotated[
+    str | None,
+    Option(metavar="NAME", help="Of a headerless file: Mono8, Mono10, Mono12, Mono16, Mono12p or Mono12Packed."),
+]
+DepthMaps = Annotated[Path | None, Option(metavar="DIR", help="Depth maps named as the clean photos; bright is near.")]
 
 
 def angles(text: str | None) -> Layout | None:

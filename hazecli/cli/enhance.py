@@ -27,7 +27,9 @@ def enhance(
     dry_run: shared.DryRun = False,
     score: shared.ScoreAll = False,
     report: shared.Report = None,
-    kind: Annotated[str, Option(metavar="auto|photo|dofp", help="What the inputs are; auto tells by the pixels.")] = "auto",
+    kind: Annotated[
+        str, Option(metavar="auto|photo|dofp", help="What the inputs are; auto tells by the pixels.")
+    ] = "auto",
     sensor: shared.Sensor = "auto",
     layout: shared.CellLayout = None,
     black_level: shared.BlackLevel = 0.0,

@@ -29,7 +29,9 @@ def show_version(asked: bool) -> None:
 
 
 @app.callback()
-def main(version: Annotated[bool, typer.Option("--version", callback=show_version, help="Show the version.")] = False) -> None:
+def main(
+    version: Annotated[bool, typer.Option("--version", callback=show_version, help="Show the version.")] = False,
+) -> None:
     """Restore hazy, dark and night-haze photos and polarization-camera frames."""
 
 

@@ -10,7 +10,6 @@ from hazecli.options import MAX_MEGAPIXELS, BatchOptions, Hardware, PolarOptions
 
 ORDER_HELP = "Angles of a stack's pages or channels; by default 0,45,90,135."
 TILES_HELP = "The image is the four angles side by side: their angles, row by row."
-FORMAT_HELP = "Of a headerless file: Mono8, Mono10, Mono12, Mono16, Mono12p or Mono12Packed."
 
 
 def polar(
@@ -22,8 +21,8 @@ def polar(
     order: Annotated[str | None, Option(metavar="A,B,C,D", help=ORDER_HELP)] = None,
     tiles: Annotated[str | None, Option(metavar="A,B,C,D", help=TILES_HELP)] = None,
     black_level: shared.BlackLevel = 0.0,
-    raw_size: Annotated[str | None, Option(metavar="WxH", help="Of a headerless file, such as 2448x2048.")] = None,
-    pixel_format: Annotated[str | None, Option(metavar="NAME", help=FORMAT_HELP)] = None,
+    raw_size: shared.RawSize = None,
+    pixel_format: shared.PixelFormat = None,
     model: Annotated[str, Option(metavar="default|PATH", help="A model exported by hazecli train.")] = "default",
     recursive: shared.Recursive = False,
     overwrite: shared.Overwrite = False,

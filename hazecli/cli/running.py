@@ -42,14 +42,23 @@ class Summary:
             say(f"Found {count} x {description}")
         if self.totals:
             rows = [
-                [name, f"{t['files']:.0f}", f"{t['megapixels']:.1f}", *(f"{1000 * t[s] / t['files']:.0f}" for s in STAGES)]
+                [
+                    name,
+                    f"{t['files']:.0f}",
+                    f"{t['megapixels']:.1f}",
+                    *(f"{1000 * t[s] / t['files']:.0f}" for s in STAGES),
+                ]
                 for name, t in sorted(self.totals.items())
             ]
             print_table(["kind, task", "files", "megapixels", *(f"{stage} ms" for stage in STAGES)], rows)
         if self.scores:
             count = self.statuses.total()
             sample = f"a sample, {self.scored} of {count} files" if self.scored < count else "all files"
-            say(f"Mean quality of {sample}" + ("" if whole else ", with NIQE of the middle; --score measures everything") + ":")
+            say(
+                f"Mean quality of {sample}"
+                + ("" if whole else ", with NIQE of the middle; --score measures everything")
+                + ":"
+            )
             means = [[number(fmean(pair[n] for pair in pairs)) for pairs in self.scores.values()] for n in (0, 1)]
             print_table(["", *self.scores], [["before", *means[0]], ["after", *means[1]]])
 
@@ -71,7 +80,9 @@ def run_and_print(inputs: list[Path], options: BatchOptions, as_json: bool) -> N
                 print_json(outcome.to_json())
     say_passed_over(batch.scan.passed_over)
     summary.print(batch.scores_all)
-    counts = ", ".join(f"{count} {STATUS_WORDS.get(status, status)}" for status, count in summary.statuses.most_common())
+    counts = ", ".join(
+        f"{count} {STATUS_WORDS.get(status, status)}" for status, count in summary.statuses.most_common()
+    )
     engine, place = batch.worker.engine, "nothing written" if options.dry_run else f"outputs in {options.output}"
     say(f"{counts} in {time.perf_counter() - started:.1f} s on {engine.device} ({engine.provider}); {place}", "bold")
     if options.report and not options.dry_run:

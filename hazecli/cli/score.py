@@ -67,7 +67,9 @@ def score(
             if json:
                 print_json(row)
             elif as_csv:
-                csv.writer(sys.stdout, lineterminator="\n").writerows([list(row)] * (index == 0) + [list(map(csv_cell, row.values()))])
+                csv.writer(sys.stdout, lineterminator="\n").writerows(
+                    [list(row)] * (index == 0) + [list(map(csv_cell, row.values()))]
+                )
             elif not row["error"]:
                 rows.append(row)
     if rows:

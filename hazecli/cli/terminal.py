@@ -6,7 +6,6 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from typing import ParamSpec
 
 import typer
 from rich.console import Console
@@ -17,7 +16,6 @@ from rich.text import Text
 from hazecli.errors import HazeError, UsageError
 from hazecli.text import printable
 
-P = ParamSpec("P")
 FAILED, WRONG_CALL, INTERRUPTED = 1, 2, 130
 UNLIMITED_WIDTH = 10_000
 
@@ -51,18 +49,30 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], result: bo
 
 def progress_bar(counted: bool = True) -> Progress:
     count = [MofNCompleteColumn()] * counted
-    columns = (BarColumn(), *count, TimeElapsedColumn(), TimeRemainingColumn(), TextColumn("{task.description}", markup=False))
-    return Progress(*columns, console=messages, transient=True, disable=not messages.is_terminal, redirect_stdout=sys.stdout.isatty())
+    columns = (
+        BarColumn(),
+        *count,
+        TimeElapsedColumn(),
+        TimeRemainingColumn(),
+        TextColumn("{task.description}", markup=False),
+    )
+    return Progress(
+        *columns,
+        console=messages,
+        transient=True,
+        disable=not messages.is_terminal,
+        redirect_stdout=sys.stdout.isatty(),
+    )
 
 
-def reporting_errors(command: Callable[P, None]) -> Callable[P, None]:
+def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
     """Turns what a command raises into one line and an exit status."""
 
     @functools.wraps(command)
-    def run(*arguments: P.args, **options: P.kwargs) -> None:
+    def run(**options: object) -> None:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and take a core from ours
         try:
-            command(*arguments, **options)
+            command(**options)
         except BrokenPipeError:
             raise
         except (HazeError, OSError) as error:

@@ -2,6 +2,7 @@
 
 import re
 import struct
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,6 +25,7 @@ LOADERS = {
     formats.GIF: "gifload_source",
 }
 STACK_PAGES = 4
+JFIF_UNITS = {1: 25.4, 2: 10.0}  # millimetres
 PNG_COLOUR, PNG_TEXT = (b"gAMA", b"cHRM", b"sRGB", b"cICP"), (b"tEXt", b"zTXt", b"iTXt")
 PNG_TEXT_READ_AS_METADATA = (b"XML:com.adobe.xmp\0", b"Raw profile type exif\0", b"Raw profile type APP1\0")
 JPEG_QUIRKS = re.compile(r"\d+ extraneous bytes|unknown JFIF revision|Invalid SOS parameters|Unknown Adobe color")
@@ -42,26 +44,35 @@ def refuse_frames(count: object) -> HazeError:
     return HazeError(f"it has {count} frames or pages, and only single pictures are restored: export them one by one")
 
 
-def decode_with_vips(path: Path, format: Format, admit: Admit, **options: object) -> Picture:
+def decode_with_vips(
+    path: Path,
+    format: Format,
+    admit: Admit,
+    own_pixels: Callable[[], np.ndarray | None] = lambda: None,
+    **options: object,
+) -> Picture:
+    """`own_pixels` may give the pixels, where libvips is trusted with the header alone."""
     image, notes = open_image(path, format, **options), []
     admit(image.width, image.height)
     if format is not formats.TIFF and (frames := vips.field(image, "n-pages")) not in (None, 1):
         raise refuse_frames(frames)
-    if image.interpretation in ("cmyk", "lab", "labs", "labq"):
+    if image.interpretation in ("cmyk", "lab", "labs", "labq", "xyz"):
         notes.append(f"converted from {image.interpretation.upper()} to sRGB")
         depth = 16 if image.format in ("ushort", "short") else 8
         cmyk = image.interpretation == "cmyk"
-        image = image.icc_transform("srgb", embedded=True, depth=depth) if cmyk else image.colourspace("rgb16" if depth == 16 else "srgb")
-    exif = vips.blob(image, "exif-data")
-    metadata = Metadata(
-        exif and exif.removeprefix(containers.EXIF_PREFIX),
-        *(vips.blob(image, name) for name in ("icc-profile-data", "xmp-data", "iptc-data")),
-        resolution=(image.xres, image.yres),
-    )
+        image = (
+            image.icc_transform("srgb", embedded=True, depth=depth)
+            if cmyk
+            else image.colourspace("rgb16" if depth == 16 else "srgb")
+        )
+    exif, icc, xmp, iptc = (vips.blob(image, f"{name}-data") for name in ("exif", "icc-profile", "xmp", "iptc"))
+    exif = exif and exif.removeprefix(containers.EXIF_PREFIX)
+    metadata = Metadata(exif, icc, xmp, iptc, resolution=(image.xres, image.yres))
     orientation = vips.field(image, "orientation")
     orientation = orientation if isinstance(orientation, int) and 1 <= orientation <= 8 else 1
     subsampled = str(vips.field(image, "jpeg-chroma-subsample")).startswith("4:2:0")
-    return Picture(vips.to_array(image), format, metadata, orientation, subsampled=subsampled, notes=notes)
+    pixels = vips.to_array(image) if (own := own_pixels()) is None else own
+    return Picture(pixels, format, metadata, orientation, subsampled=subsampled, notes=notes)
 
 
 def decode_jpeg(path: Path, admit: Admit) -> Picture:
@@ -72,19 +83,29 @@ def decode_jpeg(path: Path, admit: Admit) -> Picture:
             raise
         picture = decode_with_vips(path, formats.JPEG, admit)
         picture.notes.append(f"the JPEG is irregular ({quirk[0]}): check the result")
-    comments = []
+    comments, resolution = [], picture.metadata.resolution
     for marker, content in containers.jpeg_segments(path):
         if marker == containers.COMMENT:
             comments.append(containers.jpeg_segment(marker, content))
+        elif content.startswith(b"JFIF\0") and len(content) >= 12 and content[7] in JFIF_UNITS:
+            across, down = (max(dots, 1) / JFIF_UNITS[content[7]] for dots in struct.unpack_from(">HH", content, 8))
+            resolution = across, down  # libvips puts EXIF's in its place, even where EXIF has none
         elif marker == containers.APP2 and content.startswith(b"MPF\0"):
             picture.notes.append("its attached pictures (previews, gain or depth maps, other views) were left out")
         elif marker == containers.APP1 and content.startswith(b"http://ns.adobe.com/xmp/extension/"):
             picture.notes.append("the extension of its XMP past 64 kB was left out")
-    return replace(picture, metadata=replace(picture.metadata, comments=tuple(comments)), lossless=False)
+    return replace(
+        picture, metadata=replace(picture.metadata, comments=tuple(comments), resolution=resolution), lossless=False
+    )
 
 
 def decode_png(path: Path, admit: Admit) -> Picture:
-    picture, chunks = decode_with_vips(path, formats.PNG, admit), list(containers.png_chunks(path))
+    try:
+        picture = decode_with_vips(path, formats.PNG, admit)
+    except pyvips.Error:
+        list(containers.png_chunks(path))  # names the fault, where libpng does not
+        raise
+    chunks = list(containers.png_chunks(path))
     by_kind = dict(chunks)
     if (frames := int.from_bytes(by_kind.get(b"acTL", b"")[:4])) > 1:
         raise refuse_frames(frames)
@@ -104,11 +125,16 @@ def decode_tiff(path: Path, admit: Admit) -> Picture:
     pages = tiff.full_pages(path)
     if len(pages) not in (1, STACK_PAGES):
         raise refuse_frames(len(pages))
-    first, *others = (decode_with_vips(path, formats.TIFF, admit, page=page) for page in pages)
+
+    def decode_page(number: int) -> Picture:
+        return decode_with_vips(path, formats.TIFF, admit, lambda: tiff.separate_grey_planes(path, number), page=number)
+
+    first, *others = map(decode_page, pages)
     if any((other.pixels.shape, other.pixels.dtype) != (first.pixels.shape, first.pixels.dtype) for other in others):
         raise refuse_frames(len(pages))
     pixels = np.stack([page.pixels for page in (first, *others)]) if others else first.pixels
-    return replace(first, pixels=pixels, metadata=replace(first.metadata, exif=tiff.read_exif(path, first.notes)))
+    metadata = replace(first.metadata, exif=tiff.read_exif(path, first.notes), iptc=tiff.read_iptc(path))
+    return replace(first, pixels=pixels, metadata=metadata)
 
 
 def decode_webp(path: Path, admit: Admit) -> Picture:
@@ -169,15 +195,17 @@ def decode(path: Path, admit: Admit = check_size) -> Picture:
     if format is formats.HEADERLESS:
         raise HazeError("a headerless frame needs hazecli polar with --raw-size and --pixel-format")
     if format is None:
-        raise HazeError("its content is no image format that hazecli reads" if path.stat().st_size else "the file is empty")
+        raise HazeError(
+            "its content is no image format that hazecli reads" if path.stat().st_size else "the file is empty"
+        )
     try:
         return DECODERS[format](path, admit)
     except (HazeError, MemoryError):
         raise
     except Exception as error:  # codecs raise all kinds
-        lines = [line.strip() for line in (getattr(error, "detail", "") or str(error)).splitlines() if line.strip()]
-        cause = lines[0] if lines else type(error).__name__
-        raise HazeError(f"the {format.name} file is corrupt, cut short or of an unsupported kind ({cause})") from error
+        detail = error.detail if isinstance(error, pyvips.Error) else str(error)
+        cause = "".join(f" ({line.strip()})" for line in detail.strip().splitlines()[:1])
+        raise HazeError(f"the {format.name} file is corrupt, cut short or of an unsupported kind{cause}") from error
 
 
 def single_page(picture: Picture) -> np.ndarray:

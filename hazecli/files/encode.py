@@ -82,15 +82,15 @@ def encode_png(pixels: np.ndarray, saving: Saving) -> bytes:
 
 
 def encode_tiff(pixels: np.ndarray, saving: Saving) -> bytes:
-    from hazecli.files.tiff import with_exif
+    from hazecli.files.tiff import with_metadata
 
     metadata = saving.metadata
     image = image_of(pixels, metadata)
     vips.set_blob(image, "xmp-data", metadata.xmp)
-    vips.set_blob(image, "iptc-data", metadata.iptc and iptc_records(metadata.iptc))
     packing = {"compression": "deflate", "level": 1} if pixels.dtype == np.uint8 else {}  # deeper noise will not shrink
     encoded = image.tiffsave_buffer(bigtiff=pixels.nbytes > 3 * 2**30, resunit="inch", **packing)
-    return with_exif(encoded, metadata.exif, saving.notes) if metadata.exif else encoded
+    iptc = metadata.iptc and iptc_records(metadata.iptc)
+    return with_metadata(encoded, metadata.exif, iptc, saving.notes) if metadata.exif or iptc else encoded
 
 
 def described(pixels: np.ndarray, saving: Saving) -> tuple[vips.Image, str]:
@@ -158,7 +158,9 @@ def encode_photo(pixels: np.ndarray, source: Picture, options: SaveOptions, note
     if max(height, width) > format.longest_side:
         raise HazeError(f"{format.name} holds at most {format.longest_side} pixels a side: give --format png")
     metadata = stripped(source.metadata) if options.strip else source.metadata
-    metadata = fitting(brought_up_to_date(metadata, width, height, source.orientation, notes), source.format, format, notes)
+    metadata = fitting(
+        brought_up_to_date(metadata, width, height, source.orientation, notes), source.format, format, notes
+    )
     if channels in (2, 4) and not format.alpha:
         notes.append(f"{format.name} has no transparency, so the picture was laid on white")
         pixels = vips.to_array(vips.from_array(pixels).flatten(background=255))

@@ -9,13 +9,15 @@ import numpy as np
 import tifffile
 import tifftools
 
+from hazecli.errors import HazeError
+
 SENSOR_PHOTOMETRICS = (32803, 34892)  # colour filter array, linear raw
 EXIF_DIRECTORY, GPS_DIRECTORY, MAKER_NOTE = 34665, 34853, 37500
 # Document name, description, make, model, page name, software, date, artist, host, rating, copyright, Windows' fields
 DESCRIPTIVE_TAGS = {269, 270, 271, 272, 285, 305, 306, 315, 316, 18246, 18249, 33432, *range(40091, 40096)}
 EXIF_TAGS = DESCRIPTIVE_TAGS | {EXIF_DIRECTORY, GPS_DIRECTORY}
 GEO_TAGS = {33550, 33922, 34264, 34735, 34736, 34737}
-DESCRIPTION = 270
+DESCRIPTION, IPTC = 270, 33723
 LAYOUT_DESCRIPTIONS = ('{"shape"', "ImageJ=", "<?xml")  # these describe the old file's storage, not the picture
 
 for library in ("tifffile", "tifftools"):  # a bad file gets one line of ours
@@ -27,7 +29,9 @@ def holds_sensor_data(path: Path) -> bool:
     try:
         with tifffile.TiffFile(path) as tiff:
             first = tiff.pages.first
-            return first.is_dng or any(page.aspage().photometric in SENSOR_PHOTOMETRICS for page in (first, *(first.pages or ())))
+            return first.is_dng or any(
+                page.aspage().photometric in SENSOR_PHOTOMETRICS for page in (first, *(first.pages or ()))
+            )
     except Exception:  # decoding will name the fault
         return False
 
@@ -36,6 +40,21 @@ def full_pages(path: Path) -> list[int]:
     """The numbers of the pages that are not thumbnails or pyramid levels."""
     with tifffile.TiffFile(path) as tiff:
         return [n for n, page in enumerate(tiff.pages) if not page.aspage().is_reduced] or [0]
+
+
+def separate_grey_planes(path: Path, number: int) -> np.ndarray | None:
+    """(H, W, C) of a page that stores several grey planes apart, which libvips silently misreads; None for others."""
+    with tifffile.TiffFile(path) as tiff:
+        page = tiff.pages[number].aspage()
+        if page.samplesperpixel == 1 or page.planarconfig != tifffile.PLANARCONFIG.SEPARATE or page.photometric > 1:
+            return None
+        if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE or page.bitspersample % 8:
+            raise HazeError("TIFF's separate planes are read only with black at 0 and whole bytes: save it interleaved")
+        planes = page.asarray()
+    if page.extrasamples == (tifffile.EXTRASAMPLE.ASSOCALPHA,):
+        white = 1 if planes.dtype.kind == "f" else np.iinfo(planes.dtype).max
+        planes[0] = np.minimum(planes[0] / np.maximum(planes[1], 1e-6) * white, white)
+    return np.dstack(list(planes))
 
 
 def exif_tags(directory: dict[str, Any], notes: list[str]) -> dict[int, Any]:
@@ -66,18 +85,32 @@ def read_exif(path: Path, notes: list[str]) -> bytes | None:
         return None
 
 
-def with_exif(tiff: bytes, exif: bytes, notes: list[str]) -> bytes:
+def read_iptc(path: Path) -> bytes | None:
+    """The tag's bytes, whichever type they were declared as. libvips miscounts them, reading and writing."""
+    with tifffile.TiffFile(path) as tiff:
+        if (tag := tiff.pages.first.tags.get(IPTC)) is None:
+            return None
+        tiff.filehandle.seek(tag.valueoffset)
+        return tiff.filehandle.read(tag.valuebytecount)
+
+
+def with_metadata(tiff: bytes, exif: bytes | None, iptc: bytes | None, notes: list[str]) -> bytes:
+    tags = {IPTC: {"datatype": tifftools.Datatype.UNDEFINED, "data": iptc}} if iptc else {}
     try:
-        tags = exif_tags(tifftools.read_tiff(io.BytesIO(exif))["ifds"][0], notes)
+        tags |= exif_tags(tifftools.read_tiff(io.BytesIO(exif))["ifds"][0], notes) if exif else {}
         first = tifftools.read_tiff(io.BytesIO(tiff))["ifds"][0]
         return written(first | {"tags": first["tags"] | tags}, first["bigEndian"], first["bigtiff"])
     except Exception:
+        if not exif:
+            raise
         notes.append("its EXIF is damaged, and was left out")
-        return tiff
+        return with_metadata(tiff, None, iptc, notes)
 
 
-def encode_map(values: np.ndarray) -> bytes:
-    """A float32 plane (H, W), or RGB (H, W, 3), uncompressed: noise in the low bits does not compress."""
+def encode_map(values: np.ndarray, pages: bool = False) -> bytes:
+    """A plane (H, W), RGB (H, W, 3), or `pages` (N, H, W). Uncompressed, since the low bits of floats do not shrink."""
     buffer = io.BytesIO()
-    tifffile.imwrite(buffer, values, photometric="rgb" if values.ndim == 3 else "minisblack", metadata=None)
+    tifffile.imwrite(
+        buffer, values, photometric="rgb" if values.ndim == 3 and not pages else "minisblack", metadata=None
+    )
     return buffer.getvalue()

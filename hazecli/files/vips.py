@@ -1,6 +1,7 @@
 """libvips, set up for a stream of files, and conversions between its images and arrays."""
 
 import logging
+from typing import TypeAlias
 
 import numpy as np
 import pyvips
@@ -9,7 +10,7 @@ pyvips.cache_set_max(0)
 pyvips.concurrency_set(1)  # files run in parallel already
 logging.getLogger("pyvips").setLevel(logging.ERROR)
 
-Image = pyvips.Image
+Image: TypeAlias = pyvips.Image
 BAND_FORMATS = {"uint8": "uchar", "uint16": "ushort", "float32": "float"}
 
 
@@ -20,7 +21,9 @@ def to_array(image: Image) -> np.ndarray:
 def from_array(pixels: np.ndarray) -> Image:
     """Shares the memory of (H, W, C) pixels."""
     height, width, bands = pixels.shape
-    image = Image.new_from_memory(np.ascontiguousarray(pixels).data, width, height, bands, BAND_FORMATS[pixels.dtype.name])
+    image = Image.new_from_memory(
+        np.ascontiguousarray(pixels).data, width, height, bands, BAND_FORMATS[pixels.dtype.name]
+    )
     grey, colour = ("grey16", "rgb16") if pixels.dtype == np.uint16 else ("b-w", "srgb")
     return image.copy(interpretation=colour if bands >= 3 else grey)
 

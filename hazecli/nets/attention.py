@@ -24,7 +24,9 @@ class RAM(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         features = self.second(F.relu(self.first(x)))
-        return x + features * torch.sigmoid(self.attention(features.mean((2, 3), True) if self.whole_frame else features))
+        return x + features * torch.sigmoid(
+            self.attention(features.mean((2, 3), True) if self.whole_frame else features)
+        )
 
 
 def three_rams(width: int) -> nn.Sequential:

@@ -29,7 +29,7 @@ def describe(s0: Tensor, linear: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Cell statistics of the four angles and of S0, DoLP and AoP, and statistics of the frame. S0 has a mean of 1."""
     mean, least, most = F.avg_pool2d(s0, CELL), -F.max_pool2d(-s0, CELL), F.max_pool2d(s0, CELL)
     polarized = F.avg_pool2d(linear, CELL)
-    length = polarized.square().sum(1, True).add(1e-8).sqrt()
+    length = polarized.square().sum(1, True).clamp(min=1e-8).sqrt()  # the exporter would drop so small a sum
     overall, floor = frame_mean(polarized)[:, :1], least.amin((2, 3), True)
     contrast = F.avg_pool2d((s0 - F.interpolate(mean, scale_factor=CELL)).abs(), CELL)
     height = torch.linspace(-1, 1, mean.shape[2], device=s0.device)[:, None].expand_as(mean)
@@ -131,5 +131,5 @@ def remove_fog(stokes: Tensor, maps: Tensor) -> Tensor:
     airlight, clearing, polarization_gain = maps.split(FOG_MAP_SIZES, 1)
     s0, linear = (stokes - airlight).split([1, 2], 1)
     least = 0.02 * stokes[:, :1]  # S0 stays positive, by a soft maximum, where the airlight was overestimated
-    s0 = (s0 + (s0.square() + 4 * least.square() + 1e-20).sqrt()) / 2
+    s0 = (s0 + (s0.square() + 4 * least.square()).clamp(min=1e-24).sqrt()) / 2
     return torch.cat([s0 * clearing, linear * polarization_gain], 1)

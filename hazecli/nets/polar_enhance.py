@@ -78,6 +78,8 @@ class EnhancementModule(nn.Module):
         intensity, polarization, logits = self.output(torch.cat([hidden, inputs], 1)).split([4, 8, LEVELS], 1)
         weights = torch.softmax(2 * logits, 1).split(1, 1)
         blended = sum((w * ratio for w, ratio in zip(weights[1:], ratios[1:], strict=True)), weights[0] * ratios[0])
-        ratio = F.interpolate(blended, scale_factor=2, mode="bilinear") + F.pixel_shuffle(polarization * (0.1 * unit), 2)
+        ratio = F.interpolate(blended, scale_factor=2, mode="bilinear") + F.pixel_shuffle(
+            polarization * (0.1 * unit), 2
+        )
         s0 = 2 * smoothed(mosaic, 1) + F.pixel_shuffle(intensity * (0.3 * mean * base * unit), 2)
         return torch.cat([s0, s0 * ratio], 1)

@@ -9,8 +9,8 @@ from numpy.typing import DTypeLike
 
 from hazecli.errors import HazeError, UsageError
 from hazecli.options import Hardware
+from hazecli.photo.grain import denoising, measure_grain
 from hazecli.runtime.channels import checked_photo, put_planes, rgb_planes, small_copy
-from hazecli.photo.grain import measure_grain
 from hazecli.runtime.devices import open_engine
 from hazecli.runtime.pixels import converted
 from hazecli.runtime.records import find_model
@@ -21,7 +21,6 @@ from hazecli.tasks import CHOICES, TASKS
 DENOISER_TILING = Tiling(side=512, margin=32, multiple=8)
 GPU_TILING = Tiling(side=2560, margin=32, multiple=8)
 STRIP_PIXELS = 16_384  # the maps are applied to pieces that fit a core's cache
-INVISIBLE_NOISE = 0.004  # deviation in the result, from which the denoiser fades in; it works in full at twice this
 ATTENTION_BYTES = 2**31  # the most that one attention matrix of the published layout may take
 
 
@@ -76,8 +75,7 @@ class PhotoRestorer:
         if self.fast:
             return Analysis(task, maps)
         grain = measure_grain(photo, copy)
-        visible = float(grain[3:].max()) * self.amplification(copy, maps)
-        return Analysis(task, maps, grain, float(np.clip(visible / INVISIBLE_NOISE - 1, 0, 1)))
+        return Analysis(task, maps, grain, denoising(task, grain[3:], self.amplification(copy, maps)))
 
     def amplification(self, copy: np.ndarray, maps: np.ndarray) -> float:
         """How much the maps enlarge a small difference, where they do so most (the ninth decile)."""

@@ -10,15 +10,17 @@ from functools import cached_property
 import numpy as np
 
 SMALLEST_SIDE = 24
+SMALLEST_FRAME = 128  # a side; in less, an icon's pattern could pass for a mosaic
 LOCAL, FAINT = (64, 5), ((64, 12), (160, 6), (512, 2))  # patches: their side, and the most that are taken across
 CLEAR_PEAK, SECOND_PEAK = 8.0, 2.5  # power over that of the surroundings
 SIGNIFICANT = 4.5  # standard deviations
 NOISY = 0.07  # deviation of the noise over the mean, from which a peak may be hidden
-LEAST_POLARIZATION, LEAST_COLOUR, MOST_CHEQUER = 0.001, 0.004, 0.12  # amplitudes over the mean
+LEAST_POLARIZATION, LEAST_COLOUR, STRONG_COLOUR, MOST_CHEQUER = 0.002, 0.004, 0.02, 0.12  # amplitudes over the mean
 Frequency = tuple[float, float]  # cycles a pixel, down and across
 POLARIZERS: tuple[Frequency, ...] = ((0, 0.5), (0.5, 0))
 RED_AGAINST_BLUE: tuple[Frequency, ...] = ((0, 0.25), (0.25, 0))
 GREEN: tuple[Frequency, ...] = ((0.25, 0.25), (-0.25, 0.25))
+COLOURS = (GREEN, RED_AGAINST_BLUE)
 CHEQUER: Frequency = (0.5, 0.5)  # weak in a mosaic, whose diagonals both sum to S0; strong in Bayer data and dithering
 
 
@@ -69,6 +71,12 @@ class Spectra:
         variance = 2 / (9 * freedom * len(frequencies) * len(self.power))
         return float((np.cbrt(ratio) - 1 + variance) / variance**0.5)
 
+    def outweighs_artefacts(self) -> bool:
+        """Whether the polarizers' peaks pass a sensor's column pattern, and a camera's dither, which also peaks along
+        one diagonal."""
+        rising, falling = map(self.amplitude, GREEN)
+        return max(map(self.amplitude, POLARIZERS)) > max(LEAST_POLARIZATION, 2 * abs(rising - falling))
+
     def is_white_noise(self) -> bool:
         """Whether strong, unprocessed noise is all there is at high frequencies. No developed photo has that."""
         quarter = self.side // 4
@@ -79,15 +87,18 @@ class Spectra:
 
 def is_mosaic(plane: np.ndarray) -> bool:
     """Whether an (H, W) plane is a DoFP mosaic, mono or colour."""
-    if min(plane.shape) < SMALLEST_SIDE:
+    if min(plane.shape) < SMALLEST_FRAME:
         return False
     local = Spectra(plane, *LOCAL)
     if local.amplitude(CHEQUER) > MOST_CHEQUER:
         return False
     weaker, stronger = sorted(map(local.peak, POLARIZERS))
-    if stronger > CLEAR_PEAK and weaker > SECOND_PEAK and max(map(local.amplitude, POLARIZERS)) > LEAST_POLARIZATION:
+    if stronger > CLEAR_PEAK and weaker > SECOND_PEAK and local.outweighs_artefacts():
         return True
-    return local.is_white_noise() and any(Spectra(plane, *p).significance(POLARIZERS, 1) > SIGNIFICANT for p in FAINT)
+    if any(all(local.amplitude(f) > STRONG_COLOUR and local.peak(f) > CLEAR_PEAK for f in pair) for pair in COLOURS):
+        return True
+    faint = (Spectra(plane, *patches) for patches in FAINT if local.is_white_noise())
+    return any(each.significance(POLARIZERS, 1) > SIGNIFICANT and each.outweighs_artefacts() for each in faint)
 
 
 def is_colour(mosaic: np.ndarray) -> bool:
@@ -95,7 +106,7 @@ def is_colour(mosaic: np.ndarray) -> bool:
     if min(mosaic.shape) < SMALLEST_SIDE:
         return False
     for spectra in (Spectra(mosaic, *patches) for patches in (LOCAL, FAINT[-1])):
-        for pair in (GREEN, RED_AGAINST_BLUE):  # a striped texture or a sensor's columns would raise only one of a pair
+        for pair in COLOURS:  # a striped texture or a sensor's columns would raise only one of a pair
             if all(spectra.amplitude(f) > LEAST_COLOUR and spectra.significance((f,), 2) > 3 for f in pair) and (
                 min(map(spectra.peak, pair)) > SECOND_PEAK * 2
             ):

@@ -46,7 +46,7 @@ def imbalances(images: np.ndarray) -> list[float]:
 def show_one_scene(images: np.ndarray) -> bool:
     """Whether four images have the same detail, and are not mere copies."""
     small = reduced(images)
-    detail = np.stack([cv2.Laplacian(plane, -1).ravel() for plane in small])
+    detail = np.stack([(cv2.blur(plane, (3, 3)) - cv2.blur(plane, (7, 7))).ravel() for plane in small])
     if detail.std(1).min() <= 1e-4 * abs(small.mean()) or (small == small[0]).all():
         return False
     return bool(np.corrcoef(detail).min() > SAME_SCENE)
@@ -93,7 +93,9 @@ def as_images(pixels: np.ndarray) -> np.ndarray:
     if pixels.ndim == 2 or (pixels.ndim == 3 and len(pixels) == 4 < pixels.shape[2]):
         pixels = pixels[..., None]
     if pixels.ndim not in (3, 4) or pixels.shape[-1] > 4 or pixels.size == 0 or (pixels.ndim == 4 and len(pixels) != 4):
-        raise HazeError(f"a polarization frame is a mosaic (H, W) or a stack (4, H, W) or (H, W, 4); not {pixels.shape}")
+        raise HazeError(
+            f"a polarization frame is a mosaic (H, W) or a stack (4, H, W) or (H, W, 4); not {pixels.shape}"
+        )
     return without_redundancy(pixels)
 
 
@@ -122,7 +124,9 @@ def read_frame(pixels: np.ndarray, options: PolarOptions) -> Frame:
     if channels == 4 and (options.order or min(imbalances(channels_as_pages(images))) < MOST_IMBALANCE):
         return stack_frame(channels_as_pages(images), options, "channels")
     if min(images.shape[:2]) >= 2 * COMPARED_SIDE and show_one_scene(quarters(images)) and not looks_like_frame(images):
-        raise HazeError("it shows one scene four times: give the angles of the tiles, row by row, as --tiles 0,45,90,135")
+        raise HazeError(
+            "it shows one scene four times: give the angles of the tiles, row by row, as --tiles 0,45,90,135"
+        )
     if channels >= 3:
         advice = ", or --order if its four channels are angles" if channels == 4 else ""
         raise HazeError(f"this is an ordinary colour photo and no polarization frame: use hazecli enhance{advice}")

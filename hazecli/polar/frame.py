@@ -9,6 +9,7 @@ from hazecli.errors import HazeError
 from hazecli.options import ANGLES, SONY, Layout
 from hazecli.polar import colour, mosaic
 from hazecli.polar.detect import is_colour
+from hazecli.polar.stokes import from_angles
 
 SMALLEST_SIDE = 4
 
@@ -20,11 +21,17 @@ class Frame:
     description: str  # what was found and assumed, for the user
     colours: np.ndarray | None = None  # (H/2, W/2, 3): each cell's mean intensity in RGB
     layout: Layout = SONY  # Sony's, or another whose diagonals are orthogonal pairs too
-    doubled: bool = False  # the mosaic was made from a stack, and has twice the size of the result
+    stack: np.ndarray | None = None  # (4, H, W): the grey angles that the mosaic was made from, at twice their size
 
     @property
     def kind(self) -> str:
         return "dofp-mono" if self.colours is None else "dofp-colour"
+
+    def measured(self) -> np.ndarray:
+        """Stokes planes at the size of the result, by plain interpolation."""
+        if self.stack is not None:
+            return from_angles(self.stack)
+        return from_angles(mosaic.interpolate(self.mosaic, self.layout))[:, : self.size[0], : self.size[1]]
 
     def true_polarization(self, linear: np.ndarray) -> np.ndarray:
         """(S1, S2) of the scene, from those that were computed as if the layout were Sony's."""
@@ -57,12 +64,13 @@ def from_stack(angles: np.ndarray, description: str) -> Frame:
     Each is moved a quarter of a pixel, to its place in a mosaic of twice the size. So every measurement is used.
     """
     _, height, width, channels = angles.shape
-    moved = []
-    for angle, image in zip(ANGLES, angles, strict=True):
+    greys, moved = angles.mean(-1), []
+    for angle, grey in zip(ANGLES, greys, strict=True):
         row, column = mosaic.site(SONY, angle)
         shift = np.array([[1, 0, 0.25 - column / 2], [0, 1, 0.25 - row / 2]])
-        grey = image.mean(-1)
-        moved.append(cv2.warpAffine(grey, shift, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE))
+        moved.append(
+            cv2.warpAffine(grey, shift, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+        )
     colours = angles.mean(0) if channels == 3 else None
     description = f"{'mono' if colours is None else 'colour'} {description}"
-    return Frame(mosaic.interleave(np.stack(moved)), (height, width), description, colours, doubled=True)
+    return Frame(mosaic.interleave(np.stack(moved)), (height, width), description, colours, stack=greys)

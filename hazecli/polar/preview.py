@@ -72,9 +72,11 @@ def preview(frame: Frame, result: PolarResult) -> np.ndarray:
     angles = angle_colours(np.arctan2(s2, s1) / 2, np.hypot(s1, s2) / VISIBLE_DEGREE)
     hues = angle_colours(ramp * np.pi, np.ones_like(ramp))
     s0_title = "S0, tone-mapped" + (", fog removed" if result.dehazed else "")
-    return np.hstack([
-        panel(rgb(recorded / white), "Input, amplified", rgb(ramp), ("0", f"{white:.2g} of full scale")),
-        panel(rgb(resized(result.picture, *size)), s0_title, rgb(ramp), ("dark", "bright")),
-        panel(degree_colours(dolp / most), "DoLP", degree_colours(ramp), ("0", f"{most / 2:g}", f"{most:g}")),
-        panel(angles, "AoP in degrees; dark where unpolarized", hues, ("0", "45", "90", "135", "180")),
-    ])
+    return np.hstack(
+        [
+            panel(rgb(recorded / white), "Input, amplified", rgb(ramp), ("0", f"{white:.2g} of full scale")),
+            panel(rgb(resized(result.picture, *size)), s0_title, rgb(ramp), ("dark", "bright")),
+            panel(degree_colours(dolp / most), "DoLP", degree_colours(ramp), ("0", f"{most / 2:g}", f"{most:g}")),
+            panel(angles, "AoP in degrees; dark where unpolarized", hues, ("0", "45", "90", "135", "180")),
+        ]
+    )

@@ -20,7 +20,7 @@ from hazecli.runtime.tiles import Tiling, Window, in_parallel
 
 TILING = Tiling(side=704, margin=48, multiple=8)
 PIXEL_TILING = Tiling(side=256)  # for the steps that treat each pixel alone
-FOG_LOGITS = (-0.5, 0.5)  # below the first a frame counts as clear, and keeps its polarization; between, stage 2 fades in
+FOG_LOGITS = (0.5, 1.5)  # stage 2 fades in between these; they lie about even odds, as 72% of its training had fog
 NO_FOG = np.array([0, 0, 0, 1, 1], np.float32)[:, None, None]
 
 
@@ -54,7 +54,9 @@ class PolarRestorer:
 
         in_parallel(work, TILING.windows(frame.mosaic.shape))
         height, width = frame.size
-        return np.stack([resized(p, width, height) for p in planes]) if frame.doubled else planes[:, :height, :width]
+        return (
+            planes[:, :height, :width] if frame.stack is None else np.stack([resized(p, width, height) for p in planes])
+        )
 
     def find_fog(self, planes: np.ndarray) -> np.ndarray | None:
         """Stage 2's maps, or None for a clear frame."""

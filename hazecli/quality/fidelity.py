@@ -33,11 +33,17 @@ def similarity(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """SSIM at each place of two planes where the whole window fits."""
 
     def mean(plane: np.ndarray) -> np.ndarray:
-        return cv2.GaussianBlur(plane, (WINDOW, WINDOW), SIGMA)[WINDOW // 2 : -(WINDOW // 2), WINDOW // 2 : -(WINDOW // 2)]
+        return cv2.GaussianBlur(plane, (WINDOW, WINDOW), SIGMA)[
+            WINDOW // 2 : -(WINDOW // 2), WINDOW // 2 : -(WINDOW // 2)
+        ]
 
     mean_x, mean_y = mean(x), mean(y)
     product, squares = mean_x * mean_y, mean_x * mean_x + mean_y * mean_y
-    return (2 * product + C1) * (2 * (mean(x * y) - product) + C2) / ((squares + C1) * (mean(x * x + y * y) - squares + C2))
+    return (
+        (2 * product + C1)
+        * (2 * (mean(x * y) - product) + C2)
+        / ((squares + C1) * (mean(x * x + y * y) - squares + C2))
+    )
 
 
 def ssim(image: np.ndarray, reference: np.ndarray) -> float:

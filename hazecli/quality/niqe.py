@@ -18,6 +18,7 @@ GREY = np.array([[0.298936021293775, 0.587043074451121, 0.114020904255103]])  # 
 GAUSSIAN = cv2.getGaussianKernel(7, 7 / 6)
 HALVING = np.array([-3, -9, 29, 111, 111, 29, -9, -3]) / 256  # MATLAB's antialiased bicubic imresize by 0.5
 NEIGHBOURS = ((0, 1), (1, 0), (1, 1), (1, -1))
+FLAT = 1e-11  # on flat ground MATLAB's filter leaves a tiny positive difference, which counts among the positive ones
 MARGIN = 10  # rows that the two filters reach, at full size
 
 
@@ -61,7 +62,7 @@ def block_features(grey: np.ndarray, top: int, side: int) -> list[np.ndarray]:
 
     mean = blurred(grey)  # in float64: the variance is a small difference of large numbers
     deviation = cv2.sqrt(np.abs(blurred(grey * grey) - mean * mean).astype(np.float32))
-    normalized = (grey[top : top + side] - mean).astype(np.float32) / (deviation + 1)
+    normalized = (grey[top : top + side] - mean + FLAT).astype(np.float32) / (deviation + 1)
     blocks = np.ascontiguousarray(normalized.reshape(side, -1, side).swapaxes(0, 1))
     shape, _, left, right = fit_aggd(blocks.reshape(len(blocks), -1))
     features = [shape, (left + right) / 2]

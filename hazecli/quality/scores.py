@@ -62,7 +62,12 @@ def middle(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     return image[top : top + size[0], left : left + size[1]]
 
 
-def score(image: np.ndarray, reference: np.ndarray | None = None, metrics: Sequence[str] = (), niqe_window: tuple[int, int] | None = None) -> Scores:
+def score(
+    image: np.ndarray,
+    reference: np.ndarray | None = None,
+    metrics: Sequence[str] = (),
+    niqe_window: tuple[int, int] | None = None,
+) -> Scores:
     """NIQE and the plain measures; PSNR and SSIM if there is a `reference`; and the pyiqa `metrics` that are named.
 
     Images are as for `hazecli.enhance`. Alpha is not scored. `niqe_window`, a height and a width, saves time by

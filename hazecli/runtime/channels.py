@@ -6,7 +6,7 @@ from hazecli.errors import HazeError
 from hazecli.runtime.pixels import check_pixels, from_planes, resized, to_planes
 
 BRIGHTEST_FLOAT = 1.5  # white is 1; a little more is resampling's overshoot
-COPY_SAMPLES = 6  # pixels a side that are averaged into one of the copy
+COPY_SAMPLES = 6  # the fewest rows that are averaged into one of the copy; a large photo's others are skipped
 
 
 def checked_photo(image: np.ndarray) -> np.ndarray:
@@ -32,8 +32,7 @@ def rgb_planes(photo: np.ndarray) -> np.ndarray:
 
 def small_copy(photo: np.ndarray, side: int) -> np.ndarray:
     """Planes (3, side, side). What is transparent takes the mean colour of the rest, so that it sways nothing."""
-    rows, columns = (max(1, size // (COPY_SAMPLES * side)) for size in photo.shape[:2])
-    sampled = photo[::rows]
+    sampled = photo[:: max(1, len(photo) // (COPY_SAMPLES * side))]
     sampled = sampled.astype(np.float32) if photo.dtype == np.float16 else sampled
     small = np.atleast_3d(resized(sampled, side, side))
     copy = rgb_planes(small)

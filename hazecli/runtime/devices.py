@@ -45,6 +45,8 @@ def open_engine(model: StoredModel, hardware: Hardware) -> Engine:
     if device != "mps" and onnx_has_cuda and (backend == "onnx" or not find_spec("torch")):
         return OnnxEngine(model, "cuda:0" if device == "cuda" else device)
     if backend == "onnx":
-        advice = "use --backend torch" + ("" if device == "mps" else ", or install onnxruntime-gpu in place of onnxruntime")
+        advice = "use --backend torch" + (
+            "" if device == "mps" else ", or install onnxruntime-gpu in place of onnxruntime"
+        )
         raise UsageError(f"this ONNX Runtime cannot use {device}: {advice}")
     return torch_engine(model, device)

@@ -14,6 +14,10 @@ RECORD, WEIGHTS = "record.json", "weights.safetensors"
 PIPELINES = {"mkoie-bundled": "photo", "mkoie-published": "photo", "polar-two-stage": "polar"}
 
 
+def checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
 @dataclass(frozen=True)
 class Record:
     architecture: str
@@ -39,7 +43,7 @@ class StoredModel:
             content = (self.folder / name).read_bytes()
         except OSError as error:
             raise UsageError(f"the model in {self.folder} lacks {name}: {error.strerror}") from error
-        if hashlib.sha256(content).hexdigest() != self.record.checksums.get(name):
+        if checksum(content) != self.record.checksums.get(name):
             raise UsageError(f"{self.folder / name} is damaged: it does not match the checksum in its record")
         return content
 

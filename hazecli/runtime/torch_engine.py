@@ -1,13 +1,15 @@
 """The torch backend: the same functions that the ONNX files were exported from."""
 
+from pathlib import Path
+
 import numpy as np
 import torch
-from safetensors.torch import load
+from safetensors.torch import load, save
 
 from hazecli.errors import UsageError
 from hazecli.nets.graph import Network
 from hazecli.nets.registry import build
-from hazecli.runtime.records import WEIGHTS, StoredModel
+from hazecli.runtime.records import RECORD, WEIGHTS, Record, StoredModel, checksum
 
 
 def torch_device(name: str) -> str:
@@ -34,6 +36,13 @@ def load_network(model: StoredModel) -> Network:
     return network
 
 
+def store_untrained(architecture: str, folder: Path) -> None:
+    """A model with random weights that this backend can run, for timing a layout."""
+    weights = save(build(architecture, {}).state_dict())
+    (folder / WEIGHTS).write_bytes(weights)
+    (folder / RECORD).write_text(Record(architecture, {}, "untrained", {WEIGHTS: checksum(weights)}).to_json(), "utf-8")
+
+
 class TorchEngine:
     def __init__(self, model: StoredModel, device: str) -> None:
         self.device = torch_device(device)
@@ -43,5 +52,7 @@ class TorchEngine:
 
     @torch.inference_mode()
     def run(self, graph: str, *inputs: np.ndarray) -> list[np.ndarray]:
-        result = self.graphs[graph].function(*(torch.tensor(np.ascontiguousarray(x), device=self.device)[None] for x in inputs))
+        result = self.graphs[graph].function(
+            *(torch.tensor(np.ascontiguousarray(x), device=self.device)[None] for x in inputs)
+        )
         return [output.cpu().numpy() for output in (result if isinstance(result, tuple) else (result,))]

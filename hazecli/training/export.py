@@ -1,6 +1,5 @@
 """Writing a trained network as a model folder that `--model` runs."""
 
-import hashlib
 import logging
 import warnings
 from pathlib import Path
@@ -12,7 +11,7 @@ from torch import Tensor, nn
 
 from hazecli.files.atomic import write_whole
 from hazecli.nets.graph import Graph, Network
-from hazecli.runtime.records import RECORD, WEIGHTS, Record
+from hazecli.runtime.records import RECORD, WEIGHTS, Record, checksum
 
 OPSET = 18
 
@@ -54,7 +53,7 @@ def export(network: Network, folder: Path, **description: Any) -> Record:
     network = network.cpu()
     contents = {f"{name}.onnx": to_onnx(network, graph) for name, graph in network.graphs().items()}
     contents[WEIGHTS] = save({name: tensor.contiguous() for name, tensor in network.state_dict().items()})
-    record = Record(checksums={name: hashlib.sha256(data).hexdigest() for name, data in contents.items()}, **description)
+    record = Record(checksums={name: checksum(data) for name, data in contents.items()}, **description)
     for name, content in (contents | {RECORD: record.to_json().encode()}).items():
         write_whole(folder / name, content)
     return record

@@ -1,35 +1,102 @@
 """Listing, splitting and reading the folders of a training source."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-import cv2
 import numpy as np
 
-from hazecli.errors import UsageError
+from hazecli.errors import HazeError, UsageError
+from hazecli.files.angle_files import group_angle_files
+from hazecli.files.decode import read_photo
+from hazecli.files.scan import Input, scan, stem_of
+from hazecli.options import PolarOptions
+from hazecli.polar.frame import Frame
+from hazecli.polar.loading import load_frame
+from hazecli.runtime.channels import checked_photo, colour_of
+from hazecli.runtime.pixels import converted, to_planes
 
 T = TypeVar("T")
-BLOCK, BLOCKS_TO_ONE_HELD = 5, 20
+KEPT_BYTES = 2_000_000_000  # of each folder
 
 
-def images_in(folder: Path) -> list[Path]:
-    found = sorted(p for p in folder.rglob("*") if p.is_file())
-    if not found:
-        raise UsageError(f"no images in {folder}")
-    return found
+@dataclass(frozen=True)
+class HoldOut:
+    """Of every `period` blocks of sorted files, one is for validation. Neighbours often show one scene."""
+
+    block: int
+    period: int
+    which: int
 
 
-def split(items: Sequence[T], validation: bool) -> list[T]:
-    """The training or the validation part, about 5%. Neighbours stay together, as they often show one scene."""
-    held = {n for n in range(len(items)) if n // BLOCK % BLOCKS_TO_ONE_HELD == BLOCKS_TO_ONE_HELD // 2}
-    held = held or {len(items) - 1}
+MANY_PHOTOS, FEW_SCENES = HoldOut(5, 20, 10), HoldOut(1, 10, 3)
+
+
+def split(items: Sequence[T], validation: bool, rule: HoldOut = MANY_PHOTOS) -> list[T]:
+    """The training or the validation part. A short list gives its last item to validation; a single item is both."""
+    held = {n for n in range(len(items)) if n // rule.block % rule.period == rule.which} or {len(items) - 1}
     return [item for n, item in enumerate(items) if (n in held) == validation] or list(items)
 
 
+class Kept:
+    """Calls `load`, and keeps the first results that it gives, up to KEPT_BYTES."""
+
+    def __init__(self, load: Callable[..., np.ndarray]) -> None:
+        self.load, self.arrays, self.bytes = load, dict[Hashable, np.ndarray](), 0
+
+    def __call__(self, *key: Hashable) -> np.ndarray:
+        if (array := self.arrays.get(key)) is None:
+            array = self.load(*key)
+            if self.bytes + array.nbytes <= KEPT_BYTES:
+                self.arrays[key], self.bytes = array, self.bytes + array.nbytes
+        return array
+
+
+def inputs_in(folder: Path) -> list[Input]:
+    return scan([folder], recursive=True).inputs
+
+
+def images_in(folder: Path) -> list[Path]:
+    return [item.path for item in inputs_in(folder)]
+
+
+def frames_in(folder: Path) -> list[Input]:
+    return group_angle_files(inputs_in(folder))
+
+
+def pairs_in(folder: Path) -> list[tuple[Input, Input]]:
+    """Each file of input/ with the file of target/ that has its name, or the name of its subfolder."""
+    targets, pairs = {stem_of(item): item for item in inputs_in(folder / "target")}, []
+    for item in inputs_in(folder / "input"):
+        if not (target := targets.get(stem_of(item)) or targets.get(str(Path(item.name).parent))):
+            raise UsageError(f"{item.path} has no file of that name in {folder / 'target'}")
+        pairs.append((item, target))
+    return pairs
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Puts the file's name before the cause of its failure."""
+    try:
+        yield
+    except HazeError as error:
+        raise HazeError(f"{path}: {error}") from error
+
+
 def read_rgb(path: Path) -> np.ndarray:
-    return cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
+    """8-bit (H, W, 3)."""
+    with naming(path):
+        colour = converted(colour_of(checked_photo(read_photo(path))), np.uint8)
+    return colour.repeat(3 // colour.shape[2], 2)
 
 
 def read_grey(path: Path) -> np.ndarray:
-    return cv2.imread(str(path), cv2.IMREAD_GRAYSCALE).astype(np.float32) / 255
+    with naming(path):
+        return to_planes(colour_of(read_photo(path))).mean(0)
+
+
+def read_frame_file(item: Input, options: PolarOptions | None = None) -> Frame:
+    with naming(item.path):
+        return load_frame(item, options or PolarOptions())

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.utils.data import Dataset
 
 from hazecli.errors import UsageError
 from hazecli.training.recipe import Recipe
@@ -22,7 +23,7 @@ def psnr(result: Tensor, target: Tensor) -> Tensor:
     return -10 * (result.clamp(0, 1) - target).square().flatten(1).mean(1).clamp(min=1e-4).log10()
 
 
-class Job(ABC):
+class Job(Dataset[Batch], ABC):
     """Also a torch data set: item n is the batch of step n, the same in every run with this seed."""
 
     LOSSES: tuple[str, ...]  # the terms that a recipe may weigh

@@ -38,7 +38,7 @@ def merit(scores: dict[str, float]) -> float:
 @torch.no_grad()
 def validate(state: State, job: Job, batches: Iterable[Batch]) -> dict[str, float]:
     """Score the averaged weights, and keep them if they are the best so far."""
-    values = defaultdict(list)
+    values: dict[str, list[float]] = defaultdict(list)
     for batch in batches:
         for name, value in job.scores(state.average, batch).items():
             values[name] += value.tolist()
@@ -85,7 +85,13 @@ def run_loop(
     progress.done = max(progress.step / steps, progress.seconds / seconds)
     if progress.done >= 1:
         return
-    loader: DataLoader[Batch] = DataLoader(job, None, sampler=range(progress.step, steps), num_workers=workers)  # type: ignore[arg-type]
+    loader = DataLoader(
+        job,
+        None,
+        sampler=range(progress.step, steps),
+        num_workers=workers,
+        multiprocessing_context="spawn" if workers else None,
+    )
     saved = time.monotonic()
     started = saved - progress.seconds
     for batch in loader:

@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from hazecli.errors import UsageError
+from hazecli.options import one_of
+from hazecli.runtime.records import PIPELINES
+from hazecli.tasks import TASKS
 
 PRESETS = Path(str(files("hazecli.training") / "presets"))
 
@@ -22,6 +25,11 @@ class Source:
     share: float = 1.0
     credit: str = "the user's own"
     licence: str = "not stated"
+
+    def __post_init__(self) -> None:
+        one_of("a source's task", self.task, (None, *TASKS))
+        if self.share <= 0:
+            raise UsageError(f"the share of {self.folder} must be above 0")
 
 
 @dataclass(frozen=True)
@@ -42,15 +50,22 @@ class Recipe:
     chained: bool = False  # polarization: stage 2 trains on the output of stage 1
     seed: int = 0
 
+    def __post_init__(self) -> None:
+        one_of("architecture", self.architecture, tuple(PIPELINES))
+        one_of("optimizer", self.optimizer, ("muon", "adam"))
+        one_of("schedule", self.schedule, ("linear", "cosine", "steps"))
+        if self.crop < 32 or self.crop % 16 or self.config.get("size", 32) % 32:
+            raise UsageError("crop must be a multiple of 16 from 32, and the config's size a multiple of 32")
+        if min(self.batch, self.steps or self.epochs or 0, self.validate_every) < 1 or not any(self.loss.values()):
+            raise UsageError("a recipe needs a loss, and a batch, validate_every, and steps or epochs of 1 or more")
+
     @classmethod
     def from_dict(cls, table: dict[str, Any]) -> "Recipe":
         return cls(**{**table, "sources": tuple(Source(**source) for source in table.get("sources", ()))})
 
     def rooted(self, data: Path) -> "Recipe":
         """With the folders of the sources taken as relative to `data`."""
-        sources = (
-            replace(s, folder=str(data / s.folder), depth=s.depth and str(data / s.depth)) for s in self.sources
-        )
+        sources = (replace(s, folder=str(data / s.folder), depth=s.depth and str(data / s.depth)) for s in self.sources)
         return replace(self, sources=tuple(sources))
 
 

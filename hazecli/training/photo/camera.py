@@ -8,9 +8,16 @@ from hazecli.runtime.pixels import from_planes
 from hazecli.training.randoms import chance, log_uniform, normal_noise
 
 
-def white_noise(rng: Generator, shape: tuple[int, ...]) -> np.ndarray:
-    """Strong Gaussian noise that is the same everywhere, as from a small sensor with no processing."""
-    return rng.uniform(0.01, 0.09) * normal_noise(rng, shape)
+def with_white_noise(rng: Generator, signal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`signal` under strong, even noise, as from a small sensor; and the same as a larger photo looks when reduced.
+
+    Reducing averages the noise away, but not the lift of the shadows that comes from clipping it at black.
+    """
+    deviation = rng.uniform(0.01, 0.09)
+    noisy = (signal + deviation * normal_noise(rng, signal.shape)).clip(0, 1)
+    softness = deviation / 1.73  # this softplus is close to the mean of a clipped Gaussian
+    expected = signal + softness * np.log(1 + np.exp(np.maximum(-signal / softness, -20)))
+    return noisy, expected + log_uniform(rng, 0.1, 1) * (noisy - expected)
 
 
 def sensor_noise(rng: Generator, signal: np.ndarray, most: float) -> np.ndarray:

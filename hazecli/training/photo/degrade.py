@@ -7,11 +7,12 @@ import numpy as np
 from numpy.random import Generator
 
 from hazecli.runtime.pixels import from_planes
-from hazecli.training.photo.camera import record, sensor_noise, white_noise
+from hazecli.training.photo.camera import record, sensor_noise, with_white_noise
 from hazecli.training.photo.scenes import Scene, daylight, night
 from hazecli.training.randoms import chance, colour_cast, log_uniform, smooth_field
 
 GOOD_SHARE = 0.07  # of pairs have nothing to restore, so that a good photo is left as it is
+BLANK_SHARE = 0.012  # and these show nothing at all, so that black is not lifted to grey
 
 Field = np.ndarray | float
 
@@ -23,6 +24,7 @@ class Pair:
     degraded: np.ndarray
     target: np.ndarray | None
     choice: str | None
+    calmer: np.ndarray | None = None  # `degraded` with less noise, to make its small copy from
 
 
 def observe(radiance: np.ndarray, light: Field = 1.0, t: Field = 1.0, airlight: Field = 0.0) -> np.ndarray:
@@ -46,9 +48,21 @@ def shadow_light(rng: Generator, scene: Scene, gamma: float) -> np.ndarray:
     return np.exp((gamma - 1) * np.log(grey.clip(0) + 1e-3))
 
 
+def distant_haze(scene: Scene, airlight: np.ndarray, rng: Generator) -> Pair:
+    """A clear foreground, and a far distance that is pale or blue. The target keeps a trace of it, as depth."""
+    start = float(np.quantile(scene.distance[::8, ::8], rng.uniform(0.1, 0.6)))
+    depth = ((scene.distance - start) / (1.05 - start)).clip(0) + rng.uniform(0, 0.08)
+    blueness = np.array([1, 0.5, 0], np.float32)[:, None, None] * rng.uniform(0, 0.3) * chance(rng, 0.5)
+    t, airlight = np.exp(-rng.uniform(1.5, 4.5) * depth), airlight * (1 - blueness)
+    hazy, target = (observe(scene.radiance, t=x, airlight=airlight) for x in (t, np.sqrt(np.sqrt(t))))
+    return Pair(record(rng, hazy, 0.5), from_planes(target, np.uint8), "id" if t.mean() < 0.62 else None)
+
+
 def day_haze(scene: Scene, rng: Generator) -> Pair:
     scene = daylight(scene, rng)
     radiance, airlight = scene.radiance, np.full((3, 1, 1), 1 - 0.42 * rng.random() ** 1.3, np.float32)
+    if chance(rng, 0.17):
+        return distant_haze(scene, airlight, rng)
     if chance(rng, 0.16):  # thick, uneven and tinted, in a photo exposed for the haze
         radiance = radiance ** rng.uniform(1, 1.35) * rng.uniform(0.8, 1)
         t = transmission(rng, 0.4 + 0.6 * scene.distance, rng.uniform(1, 3), patchy=chance(rng, 0.7))
@@ -82,20 +96,22 @@ def low_light(scene: Scene, rng: Generator) -> Pair:
         dim = rng.uniform(0.3, 1)
         light = shadow_light(rng, scene, rng.uniform(1.1, 1.7)) * (dim + (1 - dim) * scene.radiance.mean(0) ** 4)
     dark = observe(scene.radiance, light)
-    plain = dark.mean() < 0.62 * scene.radiance.mean() and dark.mean() < 0.33
-    raw = kind == "shadows" and chance(rng, 0.55)
-    dark += white_noise(rng, dark.shape) if raw else sensor_noise(rng, dark, 0.04)
-    return Pair(record(rng, dark, 0.1 if raw else 0.65), from_planes(scene.radiance, np.uint8), "llie" if plain else None)
+    target = from_planes(scene.radiance, np.uint8)
+    choice = "llie" if dark.mean() < min(0.62 * scene.radiance.mean(), 0.33) else None
+    if kind == "shadows" and chance(rng, 0.6):
+        noisy, calmer = with_white_noise(rng, dark)
+        return Pair(record(rng, noisy, 0.1), target, choice, from_planes(calmer, np.uint8))
+    return Pair(record(rng, dark + sensor_noise(rng, dark, 0.04), 0.65), target, choice)
 
 
 def dusk_haze(scene: Scene, rng: Generator) -> Pair:
     """A dark, noisy scene behind a bright grey haze: Eq. 1 as the paper's data has it."""
     scene = daylight(scene, rng)
     dark = observe(scene.radiance, shadow_light(rng, scene, rng.uniform(1.6, 3.2)))
-    dark += white_noise(rng, dark.shape) if chance(rng, 0.85) else sensor_noise(rng, dark, 0.05)
     airlight = rng.uniform(0.5, 0.95) * colour_cast(rng, 0.05 * chance(rng, 0.25))
-    hazy = observe(dark.clip(0, 1), t=transmission(rng, scene.distance, rng.uniform(0.7, 2.2)), airlight=airlight)
-    return Pair(record(rng, hazy, 0.1), from_planes(scene.radiance, np.uint8), None)
+    t = transmission(rng, scene.distance, rng.uniform(0.7, 2.2))
+    noisy, calmer = (observe(x, t=t, airlight=airlight) for x in with_white_noise(rng, dark))
+    return Pair(record(rng, noisy, 0.1), from_planes(scene.radiance, np.uint8), None, from_planes(calmer, np.uint8))
 
 
 def night_haze(scene: Scene, rng: Generator) -> Pair:
@@ -126,7 +142,12 @@ def degrade(scene: Scene, task: str, rng: Generator) -> Pair:
 
 
 def training_pair(scene: Scene, task: str, rng: Generator) -> Pair:
-    """As `degrade`, but now and then a good photo that is its own target."""
+    """As `degrade`, but now and then a good or blank photo that needs nothing."""
+    if chance(rng, BLANK_SHARE):
+        level = rng.uniform(0, 0.006) if chance(rng, 0.7) else rng.random()
+        blank = np.full_like(scene.radiance, level)
+        grainy = blank + sensor_noise(rng, blank, 0.01) * chance(rng, 0.5)
+        return Pair(record(rng, grainy, 0.5), from_planes(blank, np.uint8), "none")
     if chance(rng, GOOD_SHARE):
         photo = from_planes(daylight(scene, rng).radiance if chance(rng, 0.6) else scene.radiance, np.uint8)
         if photo.mean() > 80:

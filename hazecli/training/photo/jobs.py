@@ -1,6 +1,7 @@
 """Batches, losses and scores for the two MKoIE presets."""
 
 from abc import abstractmethod
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -33,6 +34,8 @@ class PhotoJob(Job):
         super().__init__(recipe)
         if wrong := [source for source in recipe.sources if source.kind not in SOURCES]:
             raise UsageError(f"a photo model cannot train on {wrong[0].kind} data ({wrong[0].folder})")
+        if untold := [source for source in recipe.sources if source.kind != "clean" and not source.task]:
+            raise UsageError(f"say which task {untold[0].folder} is for, as in --pairs llie={untold[0].folder}")
         side = max(SIMULATED_SIDE, recipe.crop)
         self.folders = {v: [SOURCES[s.kind](s, v, side) for s in recipe.sources] for v in (False, True)}
         shares = {task: np.array([s.share * (s.task in (None, task)) for s in recipe.sources]) for task in TASKS}
@@ -53,7 +56,7 @@ class PhotoJob(Job):
         if min(degraded.shape[:2]) < crop:
             degraded, target = (resized(x, max(crop, x.shape[1]), max(crop, x.shape[0])) for x in (degraded, target))
         window = random_window(rng, degraded.shape, crop, crop)
-        return self.context(degraded, target, window) | {
+        return self.context(replace(pair, degraded=degraded, target=target), window) | {
             "crop": to_planes(degraded[window]),
             "crop_target": to_planes(target[window]),
             "paired": np.full((1, 1, 1), paired),
@@ -61,7 +64,7 @@ class PhotoJob(Job):
         }
 
     @abstractmethod
-    def context(self, degraded: np.ndarray, target: np.ndarray, window: tuple[slice, slice]) -> dict[str, np.ndarray]:
+    def context(self, pair: Pair, window: tuple[slice, slice]) -> dict[str, np.ndarray]:
         """What the model needs beside the crop."""
 
     def by_task(self, name: str, values: Tensor, batch: Batch) -> dict[str, Tensor]:
@@ -79,7 +82,7 @@ class PhotoJob(Job):
 class PublishedJob(PhotoJob):
     LOSSES = ("reconstruction", "perceptual")
 
-    def context(self, degraded: np.ndarray, target: np.ndarray, window: tuple[slice, slice]) -> dict[str, np.ndarray]:
+    def context(self, pair: Pair, window: tuple[slice, slice]) -> dict[str, np.ndarray]:
         return {}
 
     def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
@@ -95,9 +98,10 @@ class BundledJob(PhotoJob):
 
     LOSSES = ("reconstruction", "perceptual", "detail", "structure", "roughness", "choice")
 
-    def context(self, degraded: np.ndarray, target: np.ndarray, window: tuple[slice, slice]) -> dict[str, np.ndarray]:
-        size = self.recipe.config["size"]
-        copy = to_planes(resized(degraded, size, size))
+    def context(self, pair: Pair, window: tuple[slice, slice]) -> dict[str, np.ndarray]:
+        size, degraded, target = self.recipe.config["size"], pair.degraded, pair.target
+        assert target is not None
+        copy = to_planes(resized(degraded if pair.calmer is None else pair.calmer, size, size))
         rows, columns = (spline_weights(n, size // CELL)[part] for n, part in zip(degraded.shape, window, strict=False))
         copy_target = to_planes(resized(target, size, size)[::2, ::2])
         grain = measure_grain(degraded, copy)

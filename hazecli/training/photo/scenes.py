@@ -48,7 +48,7 @@ def vary_exposure(scene: Scene, rng: Generator) -> Scene:
     if chance(rng, 0.03):
         radiance = radiance.mean(0, keepdims=True).repeat(3, 0)
     mean = float(np.clip(radiance[:, ::4, ::4].mean(), 0.05, 0.95))
-    gamma = float(np.clip((np.log(rng.uniform(0.45, 0.62)) / np.log(mean)) ** rng.uniform(0.4, 1), 0.5, 1.25))
+    gamma = float(np.clip((np.log(rng.uniform(0.48, 0.68)) / np.log(mean)) ** rng.uniform(0.4, 1), 0.45, 1.15))
     black = 0.03 * max(1 - gamma, 0) + 1e-4  # brightening would otherwise leave a veil in the shadows
     brightened = np.exp(gamma * np.log(radiance.clip(black, 1)))
     return replace(scene, radiance=((brightened - black**gamma) / (1 - black**gamma)).clip(0))
@@ -61,7 +61,9 @@ def add_sky(scene: Scene, rng: Generator, colour: np.ndarray) -> Scene:
     skyline = cv2.resize(steps, (width, 1), interpolation=cv2.INTER_NEAREST if chance(rng, 0.6) else cv2.INTER_LINEAR)
     rows = np.arange(height, dtype=np.float32)[:, None]
     mask = (skyline.astype(np.float32) * height - rows).clip(0, 1)
-    shade = 1 + rng.uniform(0, 0.3) * (rows / height - 0.3) + 0.1 * rng.random() * (smooth_field(rng, mask.shape, 4) - 0.5)
+    shade = (
+        1 + rng.uniform(0, 0.3) * (rows / height - 0.3) + 0.1 * rng.random() * (smooth_field(rng, mask.shape, 4) - 0.5)
+    )
     sky = (colour * shade).clip(0, 1)
     return Scene(scene.radiance + mask * (sky - scene.radiance), np.maximum(0.9 * scene.distance, mask))
 

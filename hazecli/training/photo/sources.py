@@ -1,6 +1,5 @@
 """Folders of clean photos, real pairs or unpaired photos, each giving random pairs."""
 
-from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -9,14 +8,13 @@ from numpy.random import Generator
 
 from hazecli.errors import UsageError
 from hazecli.runtime.pixels import limited, resized, to_planes
-from hazecli.training.folders import images_in, read_grey, read_rgb, split
+from hazecli.training.folders import Kept, images_in, pairs_in, read_grey, read_rgb, split
 from hazecli.training.photo.degrade import Pair, training_pair
 from hazecli.training.photo.scenes import Scene, follow_edges, stand_in_distance
 from hazecli.training.randoms import chance, colour_cast, random_window
 from hazecli.training.recipe import Source
 
 CLEAN_SIDE, REAL_SIDE = 512, 1024  # longest sides kept in memory
-CACHED_SCENES, CACHED_PHOTOS = 3000, 1600  # about 2.5 GB each, when full
 
 
 def distance_map(photo: np.ndarray, depth: Path | None) -> np.ndarray:
@@ -30,13 +28,11 @@ def depth_maps(folder: Path | str | None) -> dict[str, Path]:
     return {path.stem: path for path in images_in(Path(folder))} if folder else {}
 
 
-@lru_cache(CACHED_SCENES)
 def photo_with_distance(path: Path, depth: Path | None) -> np.ndarray:
     photo = limited(read_rgb(path), CLEAN_SIDE)
     return np.dstack([photo, (distance_map(photo, depth) * 255).astype(np.uint8)])
 
 
-@lru_cache(CACHED_PHOTOS)
 def real_photo(path: Path) -> np.ndarray:
     return limited(read_rgb(path), REAL_SIDE)
 
@@ -54,14 +50,16 @@ class CleanPhotos:
 
     def __init__(self, source: Source, validation: bool, side: int) -> None:
         self.paths, self.side = split(images_in(Path(source.folder)), validation), side
-        self.depths = depth_maps(source.depth)
+        self.depths, self.read = depth_maps(source.depth), Kept(photo_with_distance)
+        if source.depth and not validation and self.depths.keys().isdisjoint(path.stem for path in self.paths):
+            raise UsageError(f"no depth map in {source.depth} has the name of a photo in {source.folder}")
 
     def __len__(self) -> int:
         return len(self.paths)
 
     def draw(self, task: str, rng: Generator) -> Pair:
         path = self.paths[rng.integers(len(self))]
-        stored = photo_with_distance(path, self.depths.get(path.stem))
+        stored = self.read(path, self.depths.get(path.stem))
         planes = to_planes(resized(random_view(rng, 0.6, stored)[0], self.side, self.side))
         return training_pair(Scene(planes[:3], planes[3]), task, rng)
 
@@ -70,19 +68,15 @@ class RealPairs:
     """`input/` and `target/` with files of the same names."""
 
     def __init__(self, source: Source, validation: bool, side: int) -> None:
-        folder, self.varied = Path(source.folder), not validation
-        targets = {p.relative_to(folder / "target").with_suffix(""): p for p in images_in(folder / "target")}
-        inputs = {p.relative_to(folder / "input").with_suffix(""): p for p in images_in(folder / "input")}
-        if lone := [path for name, path in inputs.items() if name not in targets]:
-            raise UsageError(f"{lone[0]} has no file of that name in {folder / 'target'}")
-        self.pairs = split([(path, targets[name]) for name, path in inputs.items()], validation)
+        self.varied, self.read = not validation, Kept(real_photo)
+        self.pairs = split([(a.path, b.path) for a, b in pairs_in(Path(source.folder))], validation)
 
     def __len__(self) -> int:
         return len(self.pairs)
 
     def draw(self, task: str, rng: Generator) -> Pair:
         paths = self.pairs[rng.integers(len(self))]
-        degraded, target = map(real_photo, paths)
+        degraded, target = map(self.read, paths)
         if degraded.shape != target.shape:
             raise UsageError(f"{paths[0]} and its target differ in size")
         degraded, target = random_view(rng, 0.55 if self.varied else 0.9, degraded, target)
@@ -95,7 +89,6 @@ class RealPairs:
 
 def scaled(photo: np.ndarray, gains: np.ndarray) -> np.ndarray:
 
-
     return cv2.transform(photo, np.diag(gains))
 
 
@@ -104,14 +97,19 @@ class UnpairedPhotos:
 
     def __init__(self, source: Source, validation: bool, side: int) -> None:
         self.paths, self.choice = split(images_in(Path(source.folder)), validation), source.task
+        self.read = Kept(real_photo)
 
     def __len__(self) -> int:
         return len(self.paths)
 
     def draw(self, task: str, rng: Generator) -> Pair:
-        photo = real_photo(self.paths[rng.integers(len(self))])
+        photo = self.read(self.paths[rng.integers(len(self))])
         photo = scaled(random_view(rng, 0.6, photo)[0], colour_cast(rng, 0.06).ravel())
         return Pair(photo, None, self.choice)
 
 
-SOURCES = {"clean": CleanPhotos, "pairs": RealPairs, "unpaired": UnpairedPhotos}
+SOURCES: dict[str, type[CleanPhotos | RealPairs | UnpairedPhotos]] = {
+    "clean": CleanPhotos,
+    "pairs": RealPairs,
+    "unpaired": UnpairedPhotos,
+}

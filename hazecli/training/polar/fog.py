@@ -38,9 +38,11 @@ def random_fog(stokes: np.ndarray, rng: Generator) -> np.ndarray:
     """`stokes` behind a random fog, about as bright as the scene's highlights, over uneven or receding ground."""
     shape = stokes.shape[1:]
     relief = smooth_field(rng, shape, int(rng.integers(2, 6)))
-    if chance(rng, 0.35):
-        relief = 0.3 * relief + 0.7 * np.linspace(1, 0, shape[0], dtype=np.float32)[:, None]
-    distance = 1 - rng.uniform(0.05, 0.75) * (1 - relief.clip(0, 1))
+    span = rng.uniform(0.05, 0.7)
+    if chance(rng, 0.3):  # a landscape: near things at the bottom, behind them a steep rise to the horizon
+        height = np.linspace(1, 0, shape[0], dtype=np.float32)[:, None] + 0.5 * (relief - 0.5)
+        relief, span = 0.5 + rng.uniform(0.8, 3) * (height - rng.uniform(0.3, 0.7)), rng.uniform(0.4, 0.9)
+    distance = 1 - span * (1 - relief.clip(0, 1))
     degree, doubled = 0.5 * rng.random() ** 1.2, rng.uniform(0, 2 * np.pi)
     brightness = np.percentile(stokes[0, ::4, ::4], 95) * log_uniform(rng, 0.55, 1.4)
     airlight = brightness * np.array([1, degree * np.cos(doubled), degree * np.sin(doubled)])

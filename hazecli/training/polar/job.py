@@ -31,7 +31,7 @@ def curve_of(stokes: np.ndarray) -> np.ndarray:
 
 
 def photographed(view: View, stokes: np.ndarray, rng: Generator) -> tuple[np.ndarray, float]:
-    """A noisy grey mosaic of `stokes`, and its scale. Some go through a colour sensor, for the traces that it leaves."""
+    """A noisy grey mosaic of `stokes`, and its scale. Some go through a colour sensor, which leaves traces."""
     angles = to_angles(stokes)
     if view.hue is None or not chance(rng, COLOUR_CROPS):
         return expose(angles, random_electrons(rng), rng)
@@ -125,5 +125,8 @@ class PolarJob(Job):
         for stage, (result, truth, curve) in stages.items():
             scores[f"{stage}_psnr"] = psnr(*(losses.shown(x[:, :1], curve).clamp(0, 1) for x in (result, truth)))
             errors = losses.polarization_losses(result, truth, curve)
-            scores |= {f"{stage}_dolp_error": errors["dolp"][None], f"{stage}_aop_degrees": errors["aop"].rad2deg()[None]}
+            scores |= {
+                f"{stage}_dolp_error": errors["dolp"][None],
+                f"{stage}_aop_degrees": errors["aop"].rad2deg()[None],
+            }
         return scores

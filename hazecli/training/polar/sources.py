@@ -1,18 +1,16 @@
 """Folders of polarization scenes, ordinary photos or real noisy pairs, each giving random views."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from hazecli.polar.mosaic import interpolate
-from hazecli.options import ANGLES
-from hazecli.polar.stokes import from_angles
+from hazecli.errors import UsageError
+from hazecli.files.scan import Input
 from hazecli.runtime.pixels import limited, resized, to_planes
-from hazecli.training.folders import images_in, read_rgb, split
+from hazecli.training.folders import FEW_SCENES, Kept, frames_in, images_in, pairs_in, read_frame_file, read_rgb, split
 from hazecli.training.polar.invent import invent_polarization
 from hazecli.training.randoms import chance, random_window
 from hazecli.training.recipe import Source
@@ -52,31 +50,39 @@ def rolled(stokes: np.ndarray, rng: Generator) -> np.ndarray:
     return np.concatenate([stokes[:1], linear * np.minimum(1, stokes[0] / (np.hypot(*linear) + 1e-9))])
 
 
-@lru_cache(300)
-def scene_stokes(path: Path) -> np.ndarray:
-    if path.is_dir():
-        angles = [to_planes(cv2.imread(str(next(path.glob(f"{a}.*"))), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)).mean(0) for a in ANGLES]
-        return limited(np.dstack(from_angles(np.stack(angles))), SCENE_SIDE)
-    return limited(np.dstack(from_angles(interpolate(to_planes(cv2.imread(str(path), -1))[0]))), 816)
+def scene_stokes(item: Input) -> np.ndarray:
+    """(H, W, 3). A mosaic is reduced more, until the blur of its interpolation is gone."""
+    frame = read_frame_file(item)
+    longest = SCENE_SIDE if frame.stack is not None else max(max(frame.size) // 3, min(*frame.size, 256))
+    return limited(np.dstack(list(frame.measured())), longest)
 
 
-@lru_cache(3000)
+def real_mosaic(item: Input) -> np.ndarray:
+    return read_frame_file(item).mosaic
+
+
+def real_stokes(item: Input) -> np.ndarray:
+    return read_frame_file(item).measured()
+
+
 def small_photo(path: Path) -> np.ndarray:
     return limited(read_rgb(path), PHOTO_SIDE)
 
 
 class Scenes:
+    """Clean, well-lit polarization frames in any form that `hazecli polar` reads without options."""
+
     def __init__(self, source: Source, validation: bool) -> None:
-        paths = sorted(p for p in Path(source.folder).iterdir() if "colour" not in p.name)
-        self.paths = [p for n, p in enumerate(paths) if (n % 10 == 3) == validation]
+        self.paths = split(frames_in(Path(source.folder)), validation, FEW_SCENES)
+        self.read = Kept(scene_stokes)
 
     def __len__(self) -> int:
         return len(self.paths)
 
     def draw(self, rng: Generator, side: int, whole: bool) -> View:
-        scene = scene_stokes(self.paths[rng.integers(len(self))])
+        scene = self.read(self.paths[rng.integers(len(self))])
         darkest, typical = np.percentile(scene[::16, ::16, 0], (1, 50))
-        gamma = rng.uniform(1.2, 3) if darkest > TONE_MAPPED * typical else rng.uniform(0.9, 1.2)
+        gamma = rng.uniform(1, 2.6) if darkest > TONE_MAPPED * typical else rng.uniform(0.65, 1.2)
         stokes = square_view(rng, scene, side, whole)
         return View(rolled(stokes * (stokes[0].clip(0) + 1e-4) ** (gamma - 1), rng))
 
@@ -86,18 +92,45 @@ class Photos:
 
     def __init__(self, source: Source, validation: bool) -> None:
         self.paths = split(images_in(Path(source.folder)), validation)
+        self.read = Kept(small_photo)
 
     def __len__(self) -> int:
         return len(self.paths)
 
     def draw(self, rng: Generator, side: int, whole: bool) -> View:
-        photo = square_view(rng, small_photo(self.paths[rng.integers(len(self))]), side, whole)
+        photo = square_view(rng, self.read(self.paths[rng.integers(len(self))]), side, whole)
         if not whole and chance(rng, 0.6):  # a sensor's own pixels are softer than those of a reduced photo
             blur = rng.uniform(0.4, 1.2)
             photo = np.stack([cv2.GaussianBlur(plane, (0, 0), blur) for plane in photo])
-        linear = np.exp(rng.uniform(1, 2.2) * np.log(photo + 0.01))
+        linear = np.exp(rng.uniform(0.8, 2.2) * np.log(photo + 0.01))
         s0 = linear.mean(0, keepdims=True) + (0.04 * rng.random() ** 3) * float(linear.mean())  # a lens's flare
         return View(np.concatenate([s0, s0 * invent_polarization(photo, rng)]), linear / linear.mean(0))
 
 
-SOURCES = {"polar": Scenes, "clean": Photos}
+class RealPairs:
+    """Noisy mosaics with their clean frames, as `hazecli simulate --task bursts` writes them."""
+
+    def __init__(self, source: Source, validation: bool) -> None:
+        pairs = pairs_in(Path(source.folder))
+        targets = split(list(dict.fromkeys(target for _, target in pairs)), validation, FEW_SCENES)
+        self.pairs = [pair for pair in pairs if pair[1] in targets]
+        self.scene, self.mosaic, self.stokes = Kept(scene_stokes), Kept(real_mosaic), Kept(real_stokes)
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    def draw(self, rng: Generator, side: int, whole: bool) -> View:
+        noisy, target = self.pairs[rng.integers(len(self))]
+        if whole:
+            return View(rolled(square_view(rng, self.scene(target), side, whole), rng))
+        mosaic, stokes = self.mosaic(noisy), self.stokes(target)
+        if mosaic.shape != stokes.shape[1:] or min(mosaic.shape) < side:
+            raise UsageError(
+                f"{noisy.path} must be a mosaic of its target's size, even and at least {side} pixels a side"
+            )
+        cells = random_window(rng, (len(mosaic) // 2, mosaic.shape[1] // 2), side // 2, side // 2)
+        rows, columns = (slice(2 * part.start, 2 * part.stop) for part in cells)
+        return View(stokes[:, rows, columns], mosaic=mosaic[rows, columns])
+
+
+SOURCES: dict[str, type[Scenes | Photos | RealPairs]] = {"polar": Scenes, "clean": Photos, "pairs": RealPairs}

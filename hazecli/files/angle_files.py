@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from hazecli.batch.scan import Input
+from hazecli.files.scan import Input
 from hazecli.options import ANGLES
 
 

@@ -34,6 +34,12 @@ class Scan:
     passed_over: Counter[str] = field(default_factory=Counter)  # what kind of thing: how many
 
 
+def stem_of(item: Input) -> str:
+    """The name without an image suffix; a dot in a name with no such suffix is part of the name."""
+    name = Path(item.name)
+    return str(name.with_suffix("")) if format_by_suffix(name) or item.format is None else item.name
+
+
 def identity(path: Path) -> tuple[int, int] | None:
     """The same for every name of a file, through any link; None if there is no such file."""
     try:
@@ -69,7 +75,7 @@ def walk(root: Path, recursive: bool, excluded: Path | None, passed_over: Counte
         except OSError as error:
             yield Input(folder, str(folder.relative_to(root)), problem=f"the folder cannot be read: {error.strerror}")
             continue
-        below = []
+        below: list[Path] = []
         for path in entries:
             if path.name.startswith(".") or path.name in SYSTEM_FOLDERS:
                 passed_over["hidden files"] += path.name != ".hazecli"
@@ -87,7 +93,7 @@ def walk(root: Path, recursive: bool, excluded: Path | None, passed_over: Counte
 
 def scan(paths: Sequence[Path], recursive: bool, excluded: Path | None = None) -> Scan:
     """A file that is named is always an input. In a folder, those with an image's content or suffix are."""
-    result, unique = Scan(), {}
+    result, unique = Scan(), dict[tuple[str, str], Input]()
     for path in paths:
         if not os.path.lexists(path):
             raise UsageError(f"no such file or folder: {path}")

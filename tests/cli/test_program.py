@@ -1,0 +1,84 @@
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from samples import clean, dark, save
+
+import hazecli
+
+LAYERS = (("cli",), ("api",), ("batch", "training"), ("photo", "polar", "quality"), ("runtime", "files"), ("nets",))
+
+
+def imported_by(*arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "hazecli", *arguments]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
+    return {line.rpartition("|")[2].strip() for line in lines}
+
+
+@pytest.mark.parametrize("command", [(), ("enhance",), ("train",)])
+def test_help_imports_no_numerical_library(command):
+    assert not imported_by(*command, "--help") & {"numpy", "cv2", "onnxruntime", "torch", "pyvips"}
+
+
+def test_enhancing_needs_no_torch(cli):
+    save("a.png", dark(clean()))
+    modules = imported_by("enhance", "a.png", "--device", "cpu")
+    assert "onnxruntime" in modules
+    assert not modules & {"torch", "safetensors"}
+
+
+def test_each_layer_imports_only_from_those_below():
+    depth = {name: n for n, layer in enumerate(LAYERS) for name in layer}
+    for path in Path(hazecli.__file__).parent.glob("*/**/*.py"):
+        own = path.relative_to(Path(hazecli.__file__).parent).parts[0]
+        modules = [
+            node.module for node in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(node, ast.ImportFrom)
+        ]
+        used = {module.split(".")[1] for module in modules if module.startswith("hazecli.")} - {own}
+        assert all(depth[name] > depth[own] for name in used & depth.keys()), path
+
+
+def test_json_has_the_promised_keys_and_dry_run_writes_nothing(cli):
+    save("a.png", dark(clean()))
+    (planned,) = cli("enhance", "a.png", "--json", "--dry-run").rows
+    assert not Path("enhanced").exists()
+    (row,) = cli("enhance", "a.png", "--json", "--device", "cpu", "--backend", "torch").rows
+    expected = {"input": "a.png", "output": "enhanced/a.png", "kind": "photo", "task": "llie"}
+    assert (expected | {"status": "planned"}).items() <= planned.items()
+    assert (expected | {"status": "ok", "device": "cpu"}).items() <= row.items()
+    assert row["seconds"] > 0
+
+
+def test_a_good_photo_is_copied_byte_for_byte(cli):
+    original = save("a.jpg", clean(name="astronaut")).read_bytes()
+    assert cli("enhance", "a.jpg", "--json").rows[0]["task"] == "none"
+    assert Path("enhanced/a.jpg").read_bytes() == original
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("--task", "x"),
+        ("--format", "exe"),
+        ("--strength", "nan"),
+        ("--device", "tpu"),
+        ("--model", "a.png"),
+        ("missing",),
+        ("--layout", "1,2"),
+    ],
+)
+def test_a_wrong_call_gets_one_line_and_status_2(cli, options):
+    save("a.png", dark(clean()))
+    assert len(cli("enhance", "a.png", *options, status=2).err.splitlines()) == 1
+    assert not Path("enhanced").exists()
+
+
+def test_bench_covers_tasks_baselines_and_polar(cli):
+    rows = cli("bench", "--size", "64x48", "--model", "fast", "--seconds", 0, "--json").rows
+    baselines = [("dark channel prior", "id"), ("CLAHE", "llie")]
+    expected = [("fast", "id"), ("fast", "llie"), ("fast", "nhie"), *baselines, ("default", "polar")]
+    assert [(row["model"], row["task"]) for row in rows] == expected
+    assert all(row["runs"] == 3 and row["median_ms"] <= row["p95_ms"] and row["peak_memory_mb"] > 10 for row in rows)
+    assert all(row["provider"] and row["hardware"] for row in rows)

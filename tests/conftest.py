@@ -1,0 +1,31 @@
+import json
+from dataclasses import dataclass
+
+import pytest
+from typer.testing import CliRunner
+
+from hazecli.cli.main import app
+
+
+@dataclass
+class Run:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def rows(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Runs the program in this process, in an empty folder. An exception that escapes it fails the test."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0):
+        result = CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
+        assert result.exit_code == status, result.stderr
+        return Run(result.exit_code, result.stdout, result.stderr)
+
+    return run

@@ -1,0 +1,45 @@
+import math
+
+import numpy as np
+import torch
+from samples import malus, mosaic_of
+
+from hazecli.nets.attention import MSFEM, RAM
+from hazecli.nets.polar_dehaze import MRM, PFEM, DehazingModule, remove_fog, turned
+from hazecli.nets.polar_enhance import EnhancementModule
+
+
+def rams(module):
+    return sum(isinstance(part, RAM) for part in module.modules())
+
+
+def test_the_paper_s_counts_of_rams():
+    assert rams(PFEM()) == 3
+    assert [rams(branch) for branch in MRM(8).branches] == [3, 3, 3]
+    assert MSFEM((8, 16, 24), False)(torch.rand(1, 8, 16, 24)).shape == (1, 8, 16, 24)
+
+
+def test_untrained_stage_1_gives_the_stokes_vector_of_even_light():
+    mosaic = torch.tensor(mosaic_of(malus(np.full((32, 32), 0.4), 0.5, 30)), dtype=torch.float32)[None, None]
+    stage = EnhancementModule((8, 8, 8))
+    stage.output.bias.data.zero_()
+    stokes = stage(mosaic, torch.tensor([[0.2, 0.0]]))[0, :, 16, 16]
+    torch.testing.assert_close(stokes, torch.tensor([0.4, 0.1, 0.2 * math.sin(math.pi / 3)]))
+
+
+def test_stage_2_follows_the_exposure_and_the_camera_s_roll():
+    torch.manual_seed(0)
+    net, direction = DehazingModule((8, 8, 8)), torch.tensor([0.6, 0.8])[None, :, None, None]
+    copy = torch.rand(1, 3, 64, 64) * torch.tensor([1, 0.2, 0.1])[:, None, None]
+    (maps, fog), (other, other_fog) = net(copy), net(0.01 * torch.cat([copy[:, :1], turned(copy[:, 1:], direction)], 1))
+    expected = torch.cat([0.01 * maps[:, :1], 0.01 * turned(maps[:, 1:3], direction), maps[:, 3:]], 1)
+    torch.testing.assert_close((other, other_fog), (expected, fog), rtol=1e-3, atol=1e-6)
+
+
+def test_the_right_maps_remove_fog():
+    scene, airlight, t = torch.tensor([1.0, 0.2, -0.1]), torch.tensor([0.3, 0.05, 0.02]), 0.5
+    foggy = scene * torch.tensor([t, t**1.3, t**1.3]) + airlight
+    maps = torch.cat([airlight, torch.tensor([1 / t, t**-1.3])])
+    torch.testing.assert_close(
+        remove_fog(foggy[None, :, None, None], maps[None, :, None, None]).flatten(), scene, atol=2e-3, rtol=0
+    )

@@ -1,0 +1,131 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+from samples import clean, codes, dark, hazy, load, malus, mosaic_of, psnr, save, scene_s0, with_shot_noise
+
+import hazecli
+from hazecli.nets.registry import build
+from hazecli.training.checkpoint import State, read_header
+from hazecli.training.folders import split
+from hazecli.training.loop import run_loop
+from hazecli.training.recipe import Recipe, Source, load_recipe
+from hazecli.training.run import JOBS
+
+TINY = {"size": 32, "widths": [16, 16, 16], "node_width": 16, "encoder_layers": 1, "decoder_layers": 1}
+
+
+class KilledError(Exception):
+    pass
+
+
+@pytest.fixture
+def photos(tmp_path):
+    for name in ("astronaut", "chelsea", "coffee"):
+        save(tmp_path / f"clean/{name}.png", clean(name=name))
+    return Source("clean", str(tmp_path / "clean"))
+
+
+def run(recipe, checkpoint, tell=lambda _: None, seconds=np.inf, workers=0):
+    torch.manual_seed(0)
+    state = State(build(recipe.architecture, recipe.config), recipe)
+    if checkpoint.exists():
+        state.load(checkpoint)
+    run_loop(state, JOBS[recipe.architecture](recipe), checkpoint, seconds, workers, tell)
+    return state
+
+
+def test_a_killed_run_resumes_to_the_same_weights(photos, tmp_path):
+    recipe = replace(load_recipe("photo"), config=TINY, sources=(photos,), batch=3, crop=32, steps=6, validate_every=2)
+
+    def kill(update):
+        if update.progress.step == 3:
+            raise KilledError
+
+    run(recipe, tmp_path / "whole")
+    with pytest.raises(KilledError):
+        run(recipe, tmp_path / "resumed", kill)
+    assert read_header(tmp_path / "resumed")["progress"]["step"] == 2
+    run(recipe, tmp_path / "resumed", workers=1)
+    torch.testing.assert_close(load_file(tmp_path / "resumed"), load_file(tmp_path / "whole"))
+
+
+def test_a_time_limit_ends_the_run_with_a_validation(photos, tmp_path):
+    recipe = replace(load_recipe("photo"), config=TINY, sources=(photos,), batch=3, crop=32)
+    progress = run(recipe, tmp_path / "checkpoint", seconds=1e-6).progress
+    assert (progress.step, progress.done) == (1, 1)
+    assert "llie_psnr" in progress.best_scores
+
+
+def test_the_paper_s_polar_recipe_trains_both_stages_in_a_chain(photos, tmp_path):
+    recipe = replace(load_recipe("polar-paper"), sources=(photos,), crop=128, steps=2)
+    state = run(recipe, tmp_path / "checkpoint")
+    assert state.network.enhancement.head.weight.grad.any()
+    assert state.network.dehazing.mrm.branches[0][0].weight.grad.any()
+
+
+def test_validation_is_kept_out_of_training():
+    for count in (2, 15, 200, 2000):
+        training, validation = (set(split(range(count), part)) for part in (False, True))
+        assert validation and not training & validation and len(training | validation) == count
+
+
+def test_fine_tuning_learns_the_user_s_pairs_and_exports_a_model(cli):
+    photo = clean()
+    tinted = (photo * [0.6, 0.8, 1.0]).astype(np.uint8)
+    for name in "ab":
+        save(f"pairs/input/{name}.png", dark(photo))
+        save(f"pairs/target/{name}.png", tinted)
+    command = ("train", "--pairs", "lowlight=pairs", "--from", "default", "--steps", 20, "--batch", 2)
+    assert "validation: llie_tone_psnr" in cli(*command).err
+    cli("enhance", "pairs/input/a.png", "--task", "llie", "--model", "run/model/tone.onnx")
+    assert psnr(load("enhanced/a.png"), tinted) > psnr(hazecli.enhance(dark(photo), "llie"), tinted) + 3
+    record = json.loads(Path("run/model/record.json").read_text())
+    assert record["training"]["steps"] == 20
+    assert record["training"]["fine_tuned_from"]["data"]
+    assert "other seed" in cli(*command, "--seed", 5, status=2).err
+    assert "exists and did not come" in cli("enhance", "pairs/input/a.png", "--task", "llie", status=1).err
+
+
+def test_stage_1_is_tuned_on_bursts(cli):
+    truth = mosaic_of(malus(0.2 * scene_s0(), 0.3, 0))
+    for n in range(4):
+        save(f"bursts/desk/{n}.tif", codes(with_shot_noise(truth, 20, n)))
+    cli("simulate", "bursts", "--task", "bursts", "--count", 2)
+    cli("train", "--recipe", "polar", "--pairs", "simulated", "--from", "default", "--steps", 3, "--batch", 2)
+    tuned, bundled = (
+        hazecli.restore_polar(load("bursts/desk/0.tif"), model=model).s0 for model in ("run/model", "default")
+    )
+    assert 30 < psnr(tuned, bundled, 0.2) < 100
+
+
+def test_the_published_layout_trains_runs_and_refuses_a_large_photo(cli, photos):
+    Path("small.toml").write_text(
+        'architecture = "mkoie-published"\nbatch = 3\ncrop = 32\nsteps = 2\nloss = {reconstruction = 1}\n'
+        "config = {widths = [8, 8, 16], node_width = 16, encoder_layers = 1, decoder_layers = 1}"
+    )
+    cli("train", "--recipe", "small.toml", "--clean", "clean", "--no-mrfe")
+    photo = hazy(clean(75, 50))
+    for image in (photo, photo[:1, :1]):
+        onnx, eager = (hazecli.enhance(image / 255, "nhie", model="run/model", backend=b) for b in ("onnx", "torch"))
+        np.testing.assert_allclose(onnx, eager, atol=1e-4)
+        assert not np.allclose(onnx, image / 255, atol=1e-4)
+    with pytest.raises(hazecli.HazeError, match=r"67\.2 GB"):
+        hazecli.enhance(np.zeros((1080, 1920, 3), np.uint8), "id", model="run/model")
+
+
+def test_wrong_calls(cli, photos):
+    save("pairs/input/a.png", clean())
+    save("pairs/target/b.png", clean())
+    assert "nothing to train on" in cli("train", status=2).err
+    assert "which task" in cli("train", "--pairs", "pairs", status=2).err
+    assert "no file of that name" in cli("train", "--pairs", "id=pairs", status=2).err
+    assert "presets" in cli("train", "--recipe", "nonsense", status=2).err
+    Path("clean/coffee.png").write_text("broken")
+    assert "coffee.png: its content" in cli("train", "--clean", "clean", "--steps", 1, status=1).err
+    with pytest.raises(hazecli.UsageError, match="multiple of 16"):
+        Recipe("mkoie-bundled", crop=50)
