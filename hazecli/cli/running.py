@@ -53,7 +53,7 @@ class Summary:
             print_table(["kind, task", "files", "megapixels", *(f"{stage} ms" for stage in STAGES)], rows)
         if self.scores:
             count = self.statuses.total()
-            sample = f"a sample, {self.scored} of {count} files" if self.scored < count else "all files"
+            sample = ("a sample, " if self.scored < count and not whole else "") + f"{self.scored} of {count} files"
             say(
                 f"Mean quality of {sample}"
                 + ("" if whole else ", with NIQE of the middle; --score measures everything")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hazecli.errors import HazeError
 
-APP1, APP2, APP13, COMMENT, START_OF_SCAN = 0xE1, 0xE2, 0xED, 0xFE, 0xDA
+APP0, APP1, APP2, APP13, COMMENT, START_OF_SCAN = 0xE0, 0xE1, 0xE2, 0xED, 0xFE, 0xDA
 MOST_SEGMENT_BYTES = 65_533
 PNG_HEADER_END = 33  # the signature and IHDR
 EXIF_PREFIX, XMP_PREFIX = b"Exif\0\0", b"http://ns.adobe.com/xap/1.0/\0"

@@ -127,7 +127,7 @@ def decode_tiff(path: Path, admit: Admit) -> Picture:
         raise refuse_frames(len(pages))
 
     def decode_page(number: int) -> Picture:
-        return decode_with_vips(path, formats.TIFF, admit, lambda: tiff.separate_grey_planes(path, number), page=number)
+        return decode_with_vips(path, formats.TIFF, admit, lambda: tiff.separate_planes(path, number), page=number)
 
     first, *others = map(decode_page, pages)
     if any((other.pixels.shape, other.pixels.dtype) != (first.pixels.shape, first.pixels.dtype) for other in others):

@@ -1,5 +1,6 @@
 """Writing pictures, with all the metadata that the format can hold."""
 
+import struct
 from dataclasses import dataclass, field, replace
 
 import cv2
@@ -7,7 +8,7 @@ import numpy as np
 
 from hazecli.errors import HazeError
 from hazecli.files import containers, formats, optional, vips
-from hazecli.files.containers import APP1, APP13, EXIF_PREFIX, XMP_PREFIX, jpeg_segment, png_chunk
+from hazecli.files.containers import APP0, APP1, APP13, EXIF_PREFIX, XMP_PREFIX, jpeg_segment, png_chunk
 from hazecli.files.formats import Format
 from hazecli.files.metadata import brought_up_to_date, iptc_for_jpeg, iptc_records, stripped
 from hazecli.files.picture import Metadata, Picture
@@ -16,6 +17,7 @@ from hazecli.options import SaveOptions
 QUALITY = {formats.JPEG: 95, formats.WEBP: 95, formats.AVIF: 90, formats.HEIC: 80}
 READ_ONLY_TO = {formats.GIF: formats.PNG, formats.CAMERA_RAW: formats.TIFF, formats.NPY: formats.TIFF}
 TYPES = {8: np.uint8, 16: np.uint16, 32: np.float32}
+USUAL_RESOLUTION = (72 / 25.4, 72 / 25.4)
 SRGB_GAMMA = (45455).to_bytes(4)
 
 
@@ -46,14 +48,16 @@ def output_type(source: Picture, options: SaveOptions, notes: list[str]) -> np.d
 
 
 def image_of(pixels: np.ndarray, metadata: Metadata) -> vips.Image:
-    across, down = metadata.resolution or (72 / 25.4, 72 / 25.4)
+    across, down = metadata.resolution or USUAL_RESOLUTION
     image = vips.from_array(pixels).copy(xres=across, yres=down)
     vips.set_blob(image, "icc-profile-data", metadata.icc)
     return image
 
 
 def encode_jpeg(pixels: np.ndarray, saving: Saving) -> bytes:
-    metadata, segments = saving.metadata, []
+    metadata = saving.metadata
+    dots_per_inch = (min(max(round(25.4 * density), 1), 65_535) for density in metadata.resolution or USUAL_RESOLUTION)
+    segments = [jpeg_segment(APP0, struct.pack(">5s3B2H2B", b"JFIF", 1, 1, 1, *dots_per_inch, 0, 0))]
     subsample = "on" if saving.subsampled else "auto"  # auto keeps the colour at full size from quality 90
     encoded = image_of(pixels, metadata).jpegsave_buffer(Q=saving.quality, subsample_mode=subsample, keep="icc")
     parts = {
@@ -67,7 +71,7 @@ def encode_jpeg(pixels: np.ndarray, saving: Saving) -> bytes:
         elif content:
             segments.append(jpeg_segment(marker, content))
     start = 4 + int.from_bytes(encoded[4:6]) if encoded[6:10] == b"JFIF" else 2
-    return b"".join([encoded[:start], *segments, *metadata.comments, memoryview(encoded)[start:]])
+    return b"".join([encoded[:2], *segments, *metadata.comments, memoryview(encoded)[start:]])
 
 
 def encode_png(pixels: np.ndarray, saving: Saving) -> bytes:

@@ -42,18 +42,20 @@ def full_pages(path: Path) -> list[int]:
         return [n for n, page in enumerate(tiff.pages) if not page.aspage().is_reduced] or [0]
 
 
-def separate_grey_planes(path: Path, number: int) -> np.ndarray | None:
-    """(H, W, C) of a page that stores several grey planes apart, which libvips silently misreads; None for others."""
+def separate_planes(path: Path, number: int) -> np.ndarray | None:
+    """(H, W, C) of a page whose separate planes libvips misreads (grey) or refuses (tiled); None for others."""
     with tifffile.TiffFile(path) as tiff:
         page = tiff.pages[number].aspage()
-        if page.samplesperpixel == 1 or page.planarconfig != tifffile.PLANARCONFIG.SEPARATE or page.photometric > 1:
+        if page.samplesperpixel == 1 or page.planarconfig != tifffile.PLANARCONFIG.SEPARATE:
+            return None
+        if page.photometric > (tifffile.PHOTOMETRIC.RGB if page.is_tiled else tifffile.PHOTOMETRIC.MINISBLACK):
             return None
         if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE or page.bitspersample % 8:
             raise HazeError("TIFF's separate planes are read only with black at 0 and whole bytes: save it interleaved")
         planes = page.asarray()
     if page.extrasamples == (tifffile.EXTRASAMPLE.ASSOCALPHA,):
         white = 1 if planes.dtype.kind == "f" else np.iinfo(planes.dtype).max
-        planes[0] = np.minimum(planes[0] / np.maximum(planes[1], 1e-6) * white, white)
+        planes[:-1] = np.minimum(planes[:-1] / np.maximum(planes[-1], 1e-6) * white, white)
     return np.dstack(list(planes))
 
 

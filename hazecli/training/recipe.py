@@ -64,9 +64,13 @@ class Recipe:
         return cls(**{**table, "sources": tuple(Source(**source) for source in table.get("sources", ()))})
 
     def rooted(self, data: Path) -> "Recipe":
-        """With the folders of the sources taken as relative to `data`."""
-        sources = (replace(s, folder=str(data / s.folder), depth=s.depth and str(data / s.depth)) for s in self.sources)
-        return replace(self, sources=tuple(sources))
+        """With the folders of the sources taken as relative to `data`. A folder of depth maps may be missing."""
+
+        def rooted(source: Source) -> Source:
+            depth = str(data / source.depth) if source.depth and (data / source.depth).exists() else None
+            return replace(source, folder=str(data / source.folder), depth=depth)
+
+        return replace(self, sources=tuple(map(rooted, self.sources)))
 
 
 def load_recipe(name: str) -> Recipe:

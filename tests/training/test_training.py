@@ -82,9 +82,9 @@ def test_fine_tuning_learns_the_user_s_pairs_and_exports_a_model(cli):
         save(f"pairs/target/{name}.png", tinted)
     command = ("train", "--pairs", "lowlight=pairs", "--from", "default", "--steps", 20, "--batch", 2)
     assert "validation: llie_tone_psnr" in cli(*command).err
-    cli("enhance", "pairs/input/a.png", "--task", "llie", "--model", "run/model/tone.onnx")
+    cli("enhance", "pairs/input/a.png", "--task", "llie", "--model", "trained/model/tone.onnx")
     assert psnr(load("enhanced/a.png"), tinted) > psnr(hazecli.enhance(dark(photo), "llie"), tinted) + 3
-    record = json.loads(Path("run/model/record.json").read_text())
+    record = json.loads(Path("trained/model/record.json").read_text())
     assert record["training"]["steps"] == 20
     assert record["training"]["fine_tuned_from"]["data"]
     assert "other seed" in cli(*command, "--seed", 5, status=2).err
@@ -98,7 +98,7 @@ def test_stage_1_is_tuned_on_bursts(cli):
     cli("simulate", "bursts", "--task", "bursts", "--count", 2)
     cli("train", "--recipe", "polar", "--pairs", "simulated", "--from", "default", "--steps", 3, "--batch", 2)
     tuned, bundled = (
-        hazecli.restore_polar(load("bursts/desk/0.tif"), model=model).s0 for model in ("run/model", "default")
+        hazecli.restore_polar(load("bursts/desk/0.tif"), model=model).s0 for model in ("trained/model", "default")
     )
     assert 30 < psnr(tuned, bundled, 0.2) < 100
 
@@ -111,11 +111,13 @@ def test_the_published_layout_trains_runs_and_refuses_a_large_photo(cli, photos)
     cli("train", "--recipe", "small.toml", "--clean", "clean", "--no-mrfe")
     photo = hazy(clean(75, 50))
     for image in (photo, photo[:1, :1]):
-        onnx, eager = (hazecli.enhance(image / 255, "nhie", model="run/model", backend=b) for b in ("onnx", "torch"))
+        onnx, eager = (
+            hazecli.enhance(image / 255, "nhie", model="trained/model", backend=b) for b in ("onnx", "torch")
+        )
         np.testing.assert_allclose(onnx, eager, atol=1e-4)
         assert not np.allclose(onnx, image / 255, atol=1e-4)
     with pytest.raises(hazecli.HazeError, match=r"67\.2 GB"):
-        hazecli.enhance(np.zeros((1080, 1920, 3), np.uint8), "id", model="run/model")
+        hazecli.enhance(np.zeros((1080, 1920, 3), np.uint8), "id", model="trained/model")
 
 
 def test_wrong_calls(cli, photos):

@@ -20,6 +20,7 @@ GLOW_GRID = 64
 class Scene:
     radiance: np.ndarray  # J of Eq. 1: (3, H, W)
     distance: np.ndarray  # d of Eq. 1: (H, W), 0 is near and 1 is far
+    may_add_sky: bool = False  # a made-up sky may be painted over its top
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,8 @@ def vary_exposure(scene: Scene, rng: Generator) -> Scene:
 
 def add_sky(scene: Scene, rng: Generator, colour: np.ndarray) -> Scene:
     """Put a smooth sky behind a random skyline: a sharp edge in depth, where halos would show."""
+    if not scene.may_add_sky:
+        return scene
     height, width = scene.distance.shape
     steps = rng.uniform(0.15, 0.5) + rng.normal(0, rng.uniform(0.02, 0.15), (1, rng.integers(3, 24)))
     skyline = cv2.resize(steps, (width, 1), interpolation=cv2.INTER_NEAREST if chance(rng, 0.6) else cv2.INTER_LINEAR)

@@ -61,7 +61,7 @@ class CleanPhotos:
         path = self.paths[rng.integers(len(self))]
         stored = self.read(path, self.depths.get(path.stem))
         planes = to_planes(resized(random_view(rng, 0.6, stored)[0], self.side, self.side))
-        return training_pair(Scene(planes[:3], planes[3]), task, rng)
+        return training_pair(Scene(planes[:3], planes[3], may_add_sky=True), task, rng)
 
 
 class RealPairs:
