@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 FINE_TUNING_RATE = 0.2  # of the recipe's learning rate
 Folders = list[Path] | None
+RunFolder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="For the checkpoint and the model.")]
 
 
 def given_sources(clean: Folders, depth: Path | None, pairs: list[str] | None, polar: Folders) -> tuple["Source", ...]:
@@ -33,9 +34,7 @@ def given_sources(clean: Folders, depth: Path | None, pairs: list[str] | None, p
 
 
 def train(
-    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="For the checkpoint and the model.")] = Path(
-        "run"
-    ),
+    output: RunFolder = Path("trained"),
     recipe: Annotated[
         str, Option(metavar="NAME|FILE", help="photo, photo-paper, polar, polar-paper, or TOML.")
     ] = "photo",
@@ -52,6 +51,7 @@ def train(
     seed: Annotated[int | None, Option(min=0, metavar="N")] = None,
     tnl: Annotated[bool, Option(help="--no-tnl is the paper's ablation with one node for all tasks.")] = True,
     mrfe: Annotated[bool, Option(help="--no-mrfe is its ablation without the MRFE blocks.")] = True,
+    bfloat16: Annotated[bool, Option("--bfloat16", help="Mixed precision, for hardware that has it.")] = False,
     device: shared.Device = "auto",
     workers: Annotated[int | None, Option(min=0, metavar="N", help="Processes that make batches.")] = None,
 ) -> None:
@@ -70,6 +70,7 @@ def train(
         plan,
         sources=(plan.rooted(data).sources if data else ()) + sources,
         steps=steps or plan.steps,
+        bfloat16=bfloat16 or plan.bfloat16,
         batch=batch or plan.batch,
         seed=plan.seed if seed is None else seed,
         learning_rate=learning_rate or plan.learning_rate * (FINE_TUNING_RATE if start else 1),

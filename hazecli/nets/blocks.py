@@ -1,10 +1,14 @@
 """MKoIE's building blocks, under the names and equation numbers of the paper."""
 
+from functools import cache
+
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 DILATIONS = (1, 3, 5)
 NORM_GROUPS = 8
+SMALL_PLANE = 64  # places
 
 
 class ConvLayer(nn.Module):
@@ -31,6 +35,25 @@ class ResidualLearningBlock(nn.Module):
         return x + self.layers(x)
 
 
+@cache
+def tap_matrices(height: int, width: int, device: torch.device) -> Tensor:
+    """(dilations, 9, places * places): for each tap of each dilated kernel, which place feeds which."""
+    places = torch.eye(height * width, device=device).reshape(-1, 1, height, width)
+    taps = [F.unfold(places, 3, dilation=rate, padding=rate) for rate in DILATIONS]
+    return torch.stack(taps).transpose(1, 2).flatten(2)
+
+
+def depthwise_by_matrices(x: Tensor, kernels: Tensor) -> Tensor:
+    """The dilated convolutions with `kernels` (dilations, C, 9), concatenated.
+
+    On small planes and in bfloat16, a CPU trains this several times as fast as the convolutions themselves.
+    """
+    count, channels, height, width = x.shape
+    matrices = (kernels @ tap_matrices(height, width, x.device)).reshape(len(kernels), channels, height * width, -1)
+    fields = x.flatten(2).transpose(0, 1).contiguous() @ matrices
+    return fields.permute(2, 3, 0, 1).reshape(count, height, width, -1).permute(0, 3, 1, 2)
+
+
 class MRFE(nn.Module):
     """Eq. 7: x + PReLU(GN(Wp * [D1(x), D3(x), D5(x)])).
 
@@ -47,7 +70,10 @@ class MRFE(nn.Module):
         self.activation = nn.PReLU()
 
     def forward(self, x: Tensor) -> Tensor:
-        fields = torch.cat([branch(x) for branch in self.branches], 1)
+        if torch.is_autocast_enabled("cpu") and x.shape[2] * x.shape[3] <= SMALL_PLANE:
+            fields = depthwise_by_matrices(x, torch.stack([kernel.flatten(1) for kernel in self.branches.parameters()]))
+        else:
+            fields = torch.cat([branch(x) for branch in self.branches], 1)
         return x + self.activation(self.norm(self.pointwise(fields)))
 
 

@@ -62,7 +62,10 @@ class State:
         states: list[dict[int, dict[str, torch.Tensor]]] = [{} for _ in self.optimizers]
         for key in [key for key in tensors if key.startswith("optimizer.")]:
             _, n, index, name = key.split(".")
-            states[int(n)].setdefault(int(index), {})[name] = tensors.pop(key)
+            value, weight = tensors.pop(key), self.optimizers[int(n)].param_groups[0]["params"][int(index)]
+            if value.shape == weight.shape:  # fused Adam assumes that its state is laid out in memory as the weight is
+                value = torch.empty_like(weight).copy_(value)
+            states[int(n)].setdefault(int(index), {})[name] = value
         self.networks.load_state_dict(tensors)
         for optimizer, state in zip(self.optimizers, states, strict=True):
             optimizer.load_state_dict(optimizer.state_dict() | {"state": state})

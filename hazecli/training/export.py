@@ -50,7 +50,7 @@ def to_onnx(network: Network, graph: Graph) -> bytes:
 
 def export(network: Network, folder: Path, **description: Any) -> Record:
     """`description` has the fields of the record but its checksums. The record is written last."""
-    network = network.cpu()
+    network = network.to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
     contents = {f"{name}.onnx": to_onnx(network, graph) for name, graph in network.graphs().items()}
     contents[WEIGHTS] = save({name: tensor.contiguous() for name, tensor in network.state_dict().items()})
     record = Record(checksums={name: checksum(data) for name, data in contents.items()}, **description)

@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
@@ -52,7 +53,9 @@ def validate(state: State, job: Job, batches: Iterable[Batch]) -> dict[str, floa
 def learn(state: State, job: Job, batch: Batch) -> float:
     """One step of the optimizers and of the moving average; returns the loss."""
     recipe, network = job.recipe, state.network
-    terms = job.losses(network, batch)
+    precision = partial(torch.autocast, next(network.parameters()).device.type, torch.bfloat16, recipe.bfloat16)
+    with precision():
+        terms = job.losses(network, batch)
     loss = torch.stack([weight * terms[name] for name, weight in recipe.loss.items() if weight]).sum()
     network.zero_grad()
     loss.backward()
@@ -61,7 +64,8 @@ def learn(state: State, job: Job, batch: Batch) -> float:
     for optimizer in state.optimizers:
         for group in optimizer.param_groups:
             group["lr"] = recipe.learning_rate * SCHEDULES[recipe.schedule](state.progress.done)
-        optimizer.step()
+        with precision():
+            optimizer.step()
     decay = min(recipe.averaging, state.progress.step / (state.progress.step + 10))
     get_ema_multi_avg_fn(decay)(list(state.average.parameters()), list(network.parameters()), 0)
     return loss.item()

@@ -31,7 +31,7 @@ def orthogonalized(matrix: Tensor) -> Tensor:
 class Muon(torch.optim.Optimizer):
     """Momentum, orthogonalized for each layer (Jordan et al., 2024), scaled to take Adam's learning rates.
 
-    torch.optim.Muon takes no convolutions, and works in bfloat16, which most CPUs lack.
+    torch.optim.Muon takes no convolutions, and always works in bfloat16, which most CPUs lack.
     """
 
     def __init__(self, parameters: Iterable[Tensor], lr: float, momentum: float = 0.93) -> None:

@@ -48,6 +48,7 @@ class Recipe:
     averaging: float = 0.995  # decay of the moving average of the weights; 0 turns it off
     validate_every: int = 500  # steps
     chained: bool = False  # polarization: stage 2 trains on the output of stage 1
+    bfloat16: bool = False  # mixed precision: faster on hardware that has it, and much slower on CPUs that lack it
     seed: int = 0
 
     def __post_init__(self) -> None:

@@ -29,12 +29,13 @@ JOBS: dict[str, Callable[[Recipe], Job]] = {
 }
 CHECKPOINT, MODEL = "checkpoint.safetensors", "model"
 MOST_WORKERS = 12
+FREE_ON_RESUMING = ("steps", "epochs", "bfloat16")
 
 
 def check_same_run(checkpoint: Path, recipe: Recipe) -> None:
-    """Only the length of a run may change when it is resumed."""
+    """Only the length and the precision of a run may change when it is resumed."""
     stored = asdict(Recipe.from_dict(read_header(checkpoint)["recipe"]))
-    if changed := [k for k, value in asdict(recipe).items() if value != stored[k] and k not in ("steps", "epochs")]:
+    if changed := [k for k, value in asdict(recipe).items() if value != stored[k] and k not in FREE_ON_RESUMING]:
         raise UsageError(f"{checkpoint} is from a run with other {', '.join(changed)}: give another folder with -o")
 
 
@@ -76,7 +77,8 @@ def train(
     recipe = replace(recipe, config=parent.record.config) if parent else recipe
     device, job, checkpoint = torch_device(device), JOBS[recipe.architecture](recipe), folder / CHECKPOINT
     torch.manual_seed(recipe.seed)
-    state = State((load_network(parent) if parent else build(recipe.architecture, recipe.config)).to(device), recipe)
+    network = load_network(parent) if parent else build(recipe.architecture, recipe.config)
+    state = State(network.to(device, memory_format=torch.channels_last), recipe)  # type: ignore[call-overload]
     if checkpoint.exists():
         check_same_run(checkpoint, recipe)
         state.load(checkpoint)

@@ -88,7 +88,6 @@ class RealPairs:
 
 
 def scaled(photo: np.ndarray, gains: np.ndarray) -> np.ndarray:
-
     return cv2.transform(photo, np.diag(gains))
 
 

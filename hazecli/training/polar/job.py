@@ -62,6 +62,8 @@ class PolarJob(Job):
         super().__init__(recipe)
         if wrong := [source for source in recipe.sources if source.kind not in SOURCES]:
             raise UsageError(f"the polarization model cannot train on {wrong[0].kind} data ({wrong[0].folder})")
+        if recipe.bfloat16:
+            raise UsageError("bfloat16 is too coarse for the differences between angles; it is for photo models")
         self.folders = {v: [SOURCES[s.kind](s, v) for s in recipe.sources] for v in (False, True)}
         self.shares = np.array([s.share for s in recipe.sources]) / sum(s.share for s in recipe.sources)
 
