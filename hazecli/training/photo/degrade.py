@@ -48,14 +48,19 @@ def shadow_light(rng: Generator, scene: Scene, gamma: float) -> np.ndarray:
     return np.exp((gamma - 1) * np.log(grey.clip(0) + 1e-3))
 
 
+def beyond_foreground(distance: np.ndarray, rng: Generator) -> np.ndarray:
+    """Depth from 0 to 1 of a haze that the nearest things stand in front of."""
+    start = float(np.quantile(distance[::8, ::8], rng.uniform(0.05, 0.55)))
+    return ((distance - start) / (1.05 - start)).clip(0)
+
+
 def distant_haze(scene: Scene, airlight: np.ndarray, rng: Generator) -> Pair:
     """A clear foreground, and a far distance that is pale or blue. The target keeps a trace of it, as depth."""
-    start = float(np.quantile(scene.distance[::8, ::8], rng.uniform(0.1, 0.6)))
-    depth = ((scene.distance - start) / (1.05 - start)).clip(0) + rng.uniform(0, 0.08)
-    blueness = np.array([1, 0.5, 0], np.float32)[:, None, None] * rng.uniform(0, 0.3) * chance(rng, 0.5)
+    depth = beyond_foreground(scene.distance, rng) + rng.uniform(0, 0.12)
+    blueness = np.array([1, 0.5, 0], np.float32)[:, None, None] * rng.uniform(0, 0.45) * chance(rng, 0.5)
     t, airlight = np.exp(-rng.uniform(1.5, 4.5) * depth), airlight * (1 - blueness)
     hazy, target = (observe(scene.radiance, t=x, airlight=airlight) for x in (t, np.sqrt(np.sqrt(t))))
-    return Pair(record(rng, hazy, 0.5), from_planes(target, np.uint8), "id" if t.mean() < 0.62 else None)
+    return Pair(record(rng, hazy, 0.5), from_planes(target, np.uint8), "id" if t.mean() < 0.7 else None)
 
 
 def day_haze(scene: Scene, rng: Generator) -> Pair:
@@ -114,24 +119,34 @@ def dusk_haze(scene: Scene, rng: Generator) -> Pair:
     return Pair(record(rng, noisy, 0.1), from_planes(scene.radiance, np.uint8), None, from_planes(calmer, np.uint8))
 
 
-def night_haze(scene: Scene, rng: Generator) -> Pair:
-    """Lamps that glow in a dark, coloured haze. The target keeps a little of it, so that the night still looks real."""
-    if chance(rng, 0.52):
-        return dusk_haze(scene, rng)
+def lamplit_haze(scene: Scene, rng: Generator) -> Pair:
+    """Lamps that glow in a coloured haze, behind a dark foreground. The target keeps a little of it, to look real."""
     lit = night(scene, rng)
     radiance, cast = lit.scene.radiance, (lit.colour / lit.colour.max()) ** rng.uniform(0, 0.5)
-    dim = rng.uniform(0.45, 1) * cast
+    dim = rng.uniform(0.55, 1) * cast
     light = shadow_light(rng, lit.scene, rng.uniform(1, 1.35)) * (dim + (1 - dim) * radiance.mean(0) ** 4)
-    t = transmission(rng, lit.scene.distance, rng.uniform(0.3, 1.8))
-    ambient = log_uniform(rng, 0.04, 0.5) * lit.colour ** rng.uniform(0.3, 1.3) * colour_cast(rng, 0.12)
-    airlight = ambient * (0.6 + 0.8 * smooth_field(rng, t.shape, 3))
-    t = np.maximum(t, radiance.min(0) ** 4)  # a lamp is far brighter than white, and stays white
-    scattered = 1 - np.exp(-lit.glow * rng.uniform(0.3, 1.4))
+    grey, view = radiance.mean(0), np.ones_like(radiance[0])
+    if chance(rng, 0.5):  # the darkest details become silhouettes in front of the glow
+        view = (2.5 * grey / (float(np.quantile(grey[::8, ::8], rng.uniform(0.15, 0.5))) + 1e-3) - 1.5).clip(0.1, 1)
+        view = np.maximum(view, 1 - 40 * cv2.blur(np.abs(grey - cv2.blur(grey, (5, 5))), (9, 9)))  # but no flat sky
+    depth = (beyond_foreground(lit.scene.distance, rng) + 0.5 * rng.random() ** 2) * view
+    ambient = log_uniform(rng, 0.03, 0.4) * lit.colour ** rng.uniform(0.3, 1.5) * colour_cast(rng, 0.15)
+    airlight = 1 - np.exp(-ambient * (0.6 + 0.8 * smooth_field(rng, depth.shape, 3)) - rng.uniform(0.3, 2) * lit.glow)
+    t = np.maximum(np.exp(-rng.uniform(0.8, 3) * depth), radiance.min(0) ** 4)  # a lamp stays white
+    scattered = 1 - np.exp(-rng.uniform(0.2, 1.2) * lit.glow**1.5 * view)
     hazy = observe(radiance, light, t, airlight)
     hazy += (1 - hazy) * scattered
-    target = radiance + (1 - radiance) * (0.3 * airlight * (1 - t) + 0.3 * scattered + 0.25 * scattered**3)
-    hazy += sensor_noise(rng, hazy, 0.025)
+    target = radiance + (1 - radiance) * (0.3 * airlight * (1 - t) + 0.15 * scattered + 0.3 * scattered**4)
+    if chance(rng, 0.7):  # a photographer has set the black point and the contrast
+        black = rng.uniform(0.5, 1) * np.quantile(hazy[:, ::8, ::8], 0.01, (1, 2), keepdims=True).astype(np.float32)
+        hazy = ((hazy - black) / (1 - black)).clip(0)
+        hazy += rng.uniform(0, 0.8) * hazy * (1 - hazy) * (2 * hazy - 0.6)
+    hazy += sensor_noise(rng, hazy, 0.02)
     return Pair(record(rng, hazy, 0.75), from_planes(target, np.uint8), "nhie")
+
+
+def night_haze(scene: Scene, rng: Generator) -> Pair:
+    return dusk_haze(scene, rng) if chance(rng, 0.52) else lamplit_haze(scene, rng)
 
 
 DEGRADATIONS = {"id": day_haze, "llie": low_light, "nhie": night_haze}

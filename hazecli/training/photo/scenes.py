@@ -10,7 +10,10 @@ from hazecli.runtime.filters import guided_filter
 from hazecli.training.randoms import chance, colour_cast, log_uniform, smooth_field
 
 LAMP_COLOURS = np.array(
-    [(1, 0.5, 0.12), (1, 0.65, 0.3), (1, 0.8, 0.55), (1, 0.9, 0.35), (1, 1, 1), (0.8, 1, 0.8), (0.55, 0.75, 1)],
+    [
+        *((1, 0.4, 0.05), (1, 0.5, 0.12), (1, 0.65, 0.3), (1, 0.8, 0.55), (1, 0.9, 0.35)),  # sodium and tungsten
+        *((1, 1, 1), (0.8, 1, 0.8), (0.55, 0.75, 1), (0.4, 0.8, 0.85), (0.8, 0.5, 0.9)),
+    ],
     np.float32,
 )[:, :, None, None]
 GLOW_GRID = 64
@@ -50,9 +53,8 @@ def vary_exposure(scene: Scene, rng: Generator) -> Scene:
         radiance = radiance.mean(0, keepdims=True).repeat(3, 0)
     mean = float(np.clip(radiance[:, ::4, ::4].mean(), 0.05, 0.95))
     gamma = float(np.clip((np.log(rng.uniform(0.48, 0.68)) / np.log(mean)) ** rng.uniform(0.4, 1), 0.45, 1.15))
-    black = 0.03 * max(1 - gamma, 0) + 1e-4  # brightening would otherwise leave a veil in the shadows
-    brightened = np.exp(gamma * np.log(radiance.clip(black, 1)))
-    return replace(scene, radiance=((brightened - black**gamma) / (1 - black**gamma)).clip(0))
+    gain = gamma**-1.6  # about as bright as that gamma, whose lifted shadows would look pale
+    return replace(scene, radiance=radiance * gain / (1 + (gain - 1) * radiance))
 
 
 def add_sky(scene: Scene, rng: Generator, colour: np.ndarray) -> Scene:
@@ -94,10 +96,10 @@ def night(scene: Scene, rng: Generator) -> Night:
         squared = (rows - y) ** 2 + (columns - x) ** 2
         tint = colour if chance(rng, 0.8) else LAMP_COLOURS[rng.integers(len(LAMP_COLOURS))]
         pools += np.exp(-(squared + 0.3 * (y - rows).clip(0) ** 2) / (0.2 * size))
-        glow += tint * (rng.uniform(0.6, 1.6) / (1 + squared / (0.11 * size) ** 2) ** rng.uniform(0.6, 1.2))
-        radii = [max(1, round(0.022 * size * side * rng.uniform(0.6, 1.3))) for side in (width, height)]
+        glow += tint * (rng.uniform(0.6, 1.6) / (1 + squared / (0.14 * size) ** 2) ** rng.uniform(0.6, 1.2))
+        radii = [max(1, round(0.022 * size * side * rng.uniform(0.6, 1.9))) for side in (width, height)]
         cv2.ellipse(lamps, (int(x * width), int(y * height)), radii, 0, 0, 360, (255,), -1, cv2.LINE_AA)
-    light = cv2.resize(np.minimum(rng.uniform(0.3, 0.75) + 0.5 * pools, 1), (width, height))
+    light = cv2.resize(np.minimum(rng.uniform(0.35, 0.75) + 0.35 * pools, 1), (width, height))
     light *= 1 - rng.uniform(0.5, 0.95) * ((scene.distance - 0.5) / 0.35).clip(0, 1)
     tint = (colour / colour.max()) ** rng.uniform(0.1, 0.55)
     scene = replace(scene, radiance=scene.radiance * light * tint)
