@@ -1,4 +1,4 @@
-"""Kill a run over many good and bad files ten times, and compare its outputs with those of runs that were left alone."""
+"""Kill a run over many good and bad files ten times, and compare its outputs with those of an undisturbed run."""
 
 import argparse
 import json

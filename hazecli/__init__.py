@@ -9,14 +9,20 @@ from typing import TYPE_CHECKING, Any
 from hazecli.errors import HazeError, UsageError
 
 if TYPE_CHECKING:
-    from hazecli.api import enhance, restore_polar
+    from hazecli.api import enhance, enhance_frames, restore_polar
     from hazecli.batch.run import Batch
     from hazecli.quality.scores import score
 
-__all__ = ["Batch", "HazeError", "UsageError", "enhance", "restore_polar", "score"]
+__all__ = ["Batch", "HazeError", "UsageError", "enhance", "enhance_frames", "restore_polar", "score"]
 __version__ = "0.1.0"
 
-_HOMES = {"enhance": "api", "restore_polar": "api", "score": "quality.scores", "Batch": "batch.run"}
+_HOMES = {
+    "enhance": "api",
+    "enhance_frames": "api",
+    "restore_polar": "api",
+    "score": "quality.scores",
+    "Batch": "batch.run",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -120,6 +120,12 @@ class BatchOptions:
     polar: PolarOptions = field(default_factory=PolarOptions)
     save: SaveOptions = field(default_factory=SaveOptions)
     hardware: Hardware = field(default_factory=Hardware)
+    sequence: bool = False  # the files of each folder are the frames of a film, and are steadied
+    ray: str | None = None  # the address of a Ray cluster that does the work
 
     def __post_init__(self) -> None:
         one_of("kind", self.kind, ("auto", "photo", "dofp"))
+
+    @property
+    def scores_all(self) -> bool:
+        return self.score_all or self.report is not None

@@ -1,9 +1,12 @@
 """Scoring an input and what was written for it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hazecli.batch.flow import cause
 from hazecli.batch.outcome import Outcome
+from hazecli.batch.video import open_clip
 from hazecli.files.decode import read_photo, single_page
 from hazecli.files.limits import Admit
 from hazecli.files.scan import Input
@@ -22,18 +25,21 @@ def sample_of(count: int) -> set[int]:
     return {(2 * n + 1) * count // (2 * SAMPLE_FILES) for n in range(SAMPLE_FILES)}
 
 
-def assess(
-    item: Input, outcome: Outcome, options: BatchOptions, whole: bool, admit: Admit
-) -> tuple[np.ndarray, np.ndarray] | None:
-    """Fills in the outcome's scores, from the files as they are on disk, and returns the two pictures."""
+def pictures(item: Input, outcome: Outcome, options: BatchOptions, admit: Admit) -> tuple[np.ndarray, np.ndarray]:
+    """Before and after, from the files as they are on disk. A video's are its middle frames."""
+    if outcome.kind == "video":
+        return open_clip(item, admit).middle(), open_clip(replace(item, path=outcome.outputs[0]), admit).middle()
+    loaded = load(item, "photo" if outcome.kind == "photo" else "dofp", options.polar, admit)
+    before = np.atleast_3d(as_recorded(loaded).clip(0, 1)) if isinstance(loaded, Frame) else single_page(loaded)
+    return before, read_photo(outcome.outputs[0], admit)
+
+
+def assess(item: Input, outcome: Outcome, options: BatchOptions, admit: Admit) -> tuple[np.ndarray, np.ndarray] | None:
+    """Fills in the outcome's scores, and returns the two pictures."""
     try:
-        loaded = load(item, "photo" if outcome.kind == "photo" else "dofp", options.polar, admit)
-        before = np.atleast_3d(as_recorded(loaded).clip(0, 1)) if isinstance(loaded, Frame) else single_page(loaded)
-        after = read_photo(outcome.outputs[0], admit)
-        outcome.before, outcome.after = (
-            score(x, niqe_window=None if whole else SAMPLE_WINDOW) for x in (before, after)
-        )
+        pair, window = pictures(item, outcome, options, admit), None if options.scores_all else SAMPLE_WINDOW
+        outcome.before, outcome.after = (score(picture, niqe_window=window) for picture in pair)
     except Exception as error:
         outcome.notes.append(f"it could not be scored: {cause(error)}")
         return None
-    return before, after
+    return pair

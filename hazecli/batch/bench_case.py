@@ -1,6 +1,7 @@
 """Timing one case of the benchmark, from a file to its output files, one file at a time."""
 
 import resource
+import secrets
 import sys
 import time
 from collections.abc import Callable
@@ -55,11 +56,12 @@ def model_run(case: Case, item: Input, store: Store) -> tuple[Run, str, str]:
         model, hardware = str(store.staging), Hardware(hardware.device, "torch")
     kind, photo = ("dofp", PhotoOptions()) if case.task == "polar" else ("photo", PhotoOptions(case.task, model))
     worker = Worker(BatchOptions(store.folder, kind, overwrite=True, photo=photo, hardware=hardware))
-    return (
-        (lambda outcome: worker.process(item, outcome, store, check_size)),
-        worker.engine.device,
-        worker.engine.provider,
-    )
+
+    def run(outcome: Outcome) -> None:
+        store.run = secrets.token_hex(8)  # a run would not repeat its own work
+        worker.process(item, outcome, store, check_size)
+
+    return run, worker.engine.device, worker.engine.provider
 
 
 def timed(run: Run, item: Input, seconds: float) -> dict[str, Any]:
@@ -95,7 +97,7 @@ def measure(case: Case, folder: Path) -> dict[str, Any] | None:
     try:
         if own and isinstance(load(item, "auto", PolarOptions()), Frame) != (case.task == "polar"):
             return None
-        with Store(folder / "out", overwrite=True) as store:
+        with Store(folder / "out", overwrite=True, run="bench") as store:
             run, device, provider = (
                 baseline_run(case.model, item, folder) if case.model in BASELINES else model_run(case, item, store)
             )

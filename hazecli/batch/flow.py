@@ -14,20 +14,32 @@ from hazecli.runtime.tiles import cores
 T = TypeVar("T")
 R = TypeVar("R")
 MOST_FILES_AT_ONCE = 16
+FILES_AHEAD = 4  # for each thread, so that one slow file does not idle the others
 PIXELS_AT_ONCE = 50_000_000  # a larger image runs alone
 
 
-def in_order(work: Callable[[T], R], items: Iterable[T], threads: int | None = None) -> Generator[R, None, None]:
-    """While one file is read or written, another is in the network. Closing the iterator drops what has not begun."""
-    threads = threads or min(cores() + 1, MOST_FILES_AT_ONCE)
-    pool, pending = ThreadPoolExecutor(threads, "hazecli-file"), deque[Future[R]]()
-    try:
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) >= 4 * threads:
-                yield pending.popleft().result()
-        while pending:
+def file_threads() -> int:
+    """While one file is read or written, another is in the network."""
+    return min(cores() + 1, MOST_FILES_AT_ONCE)
+
+
+def ordered(submit: Callable[[T], Future[R]], items: Iterable[T], ahead: int) -> Iterator[R]:
+    """The results in the order of the items, with at most `ahead` of them under way."""
+    pending = deque[Future[R]]()
+    for item in items:
+        pending.append(submit(item))
+        if len(pending) >= ahead:
             yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
+
+
+def in_order(work: Callable[[T], R], items: Iterable[T], threads: int | None = None) -> Generator[R, None, None]:
+    """Closing the iterator drops what has not begun."""
+    threads = threads or file_threads()
+    pool = ThreadPoolExecutor(threads, "hazecli-file")
+    try:
+        yield from ordered(lambda item: pool.submit(work, item), items, FILES_AHEAD * threads)
     finally:
         pool.shutdown(cancel_futures=True)
 

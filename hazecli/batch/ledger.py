@@ -16,6 +16,7 @@ class Entry:
     kind: str
     task: str
     outputs: dict[str, str]  # name under the output folder: digest of its bytes; the main output is first
+    run: str = ""  # the random name of the run that wrote them
     format: int = FORMAT
 
 

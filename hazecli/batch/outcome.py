@@ -1,13 +1,15 @@
 """What became of one input."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from hazecli.quality.scores import Scores
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -22,6 +24,7 @@ class Outcome:
     found: str | None = None  # a frame's form, sensor and layout
     notes: list[str] = field(default_factory=list)
     megapixels: float = 0.0
+    frames: int = 0  # of a video
     stages: dict[str, float] = field(default_factory=dict)  # seconds of decode, inference and encode
     before: Scores | None = None
     after: Scores | None = None
@@ -32,11 +35,22 @@ class Outcome:
 
     @contextmanager
     def timing(self, stage: str) -> Iterator[None]:
-        start = time.perf_counter()
+        """Time that an inner stage has counted is not counted again."""
+        start = time.perf_counter() - sum(self.stages.values())
         try:
             yield
         finally:
-            self.stages[stage] = self.stages.get(stage, 0) + time.perf_counter() - start
+            self.stages[stage] = self.stages.get(stage, 0) + time.perf_counter() - sum(self.stages.values()) - start
+
+    def timed(self, stage: str, items: Iterable[T]) -> Iterator[T]:
+        """The items, with the wait for each counted to `stage`."""
+        rest = iter(items)
+        while True:
+            with self.timing(stage):
+                item = next(rest, None)
+            if item is None:
+                return
+            yield item
 
     def score_pairs(self) -> dict[str, tuple[float, float]]:
         """The scores that are defined both before and after."""
@@ -51,6 +65,7 @@ class Outcome:
             "outputs": outputs if len(outputs) > 1 else None,
             "error": self.error,
             "found": self.found,
+            "frames": self.frames,
             "notes": self.notes,
             "before": self.before and self.before.values,
             "after": self.after and self.after.values,

@@ -5,8 +5,10 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
+from hazecli.batch.sequence import frame_order
 from hazecli.errors import HazeError, UsageError
 from hazecli.files.angle_files import group_angle_files
 from hazecli.files.encode import output_format
@@ -22,6 +24,8 @@ MOST_LISTED = 5
 
 
 def photo_name(item: Input, options: SaveOptions) -> str:
+    if item.is_video:
+        return item.name
     if options.format:
         return f"{stem_of(item)}.{options.format}"
     if item.format and (format := output_format(item.format, options)) is not item.format:
@@ -36,6 +40,8 @@ def frame_names(item: Input) -> list[str]:
 def possible_names(item: Input, kind: str, options: SaveOptions) -> set[str]:
     if item.problem or (kind != "dofp" and item.format in (None, HEADERLESS)):
         return set()
+    if item.is_video:
+        return {item.name} if kind != "dofp" else set()
     as_photo = {photo_name(item, options)} if kind != "dofp" else set()
     may_be_frame = kind == "dofp" or (kind == "auto" and item.format not in NEVER_FRAMES)
     return as_photo | set(frame_names(item) if may_be_frame else ())
@@ -81,9 +87,11 @@ def plan(paths: Sequence[Path], options: BatchOptions) -> Scan:
     """The inputs of a run; a UsageError if its outputs would collide."""
     if identity(options.output) in {identity(path) for path in paths if os.path.isdir(path)}:
         raise UsageError(f"the output folder {options.output} is also an input: choose another with -o")
-    found = scan(paths, options.recursive, options.output)
+    found = scan(paths, options.recursive, options.output, videos=options.kind != "dofp" and bool(find_spec("av")))
     if options.kind == "dofp":
         found.inputs = group_angle_files(found.inputs)
+    if options.sequence:
+        found.inputs.sort(key=frame_order)
     problems = list(conflicts(found.inputs, {}, options))
     if problems and options.kind == "auto":  # a frame's outputs have other names, so these few must be opened
         involved = {item for _, items in problems for item in items}

@@ -3,9 +3,7 @@
 import base64
 import html
 import math
-import os
 import tempfile
-import threading
 from collections import Counter, defaultdict
 from importlib.resources import files
 from pathlib import Path
@@ -57,7 +55,9 @@ def badness(outcome: Outcome) -> float:
     return math.inf if outcome.failed else after - before
 
 
-def card(outcome: Outcome, pair: tuple[np.ndarray, np.ndarray] | None, side: int) -> str:
+def card(outcome: Outcome, pair: tuple[np.ndarray, np.ndarray] | None, count: int) -> str:
+    """One file's part of a report of `count` files."""
+    side = int(np.clip(9000 / count**0.5, *LONGEST_SIDES))
     facts = [outcome.status, outcome.kind, outcome.task and f"task {outcome.task}", outcome.found, outcome.error]
     text = escaped(" · ".join(fact for fact in (*facts, *outcome.notes) if fact))
     parts = [f'<article class="{outcome.status}"><h2>{escaped(outcome.input)}</h2><p>{text}</p>']
@@ -68,7 +68,7 @@ def card(outcome: Outcome, pair: tuple[np.ndarray, np.ndarray] | None, side: int
         parts += ['<input type="range" value="50" aria-label="Before and after"></div><aside>', score_table(rows)]
         parts += [f'<svg viewBox="0 0 {BINS - 1} 30" role="img" aria-label="Histograms of brightness">']
         parts += [histogram(before, "before"), histogram(after, "after"), "</svg></aside>"]
-        if outcome.kind != "photo":
+        if len(outcome.outputs) > 1:
             parts += [
                 f"<figure>{image_tag(read_photo(outcome.outputs[-1]), 2 * side, 'Input, S0, DoLP and AoP')}</figure>"
             ]
@@ -78,9 +78,8 @@ def card(outcome: Outcome, pair: tuple[np.ndarray, np.ndarray] | None, side: int
 class Report:
     """Cards wait in a temporary file, so memory does not grow with them. The page is written when the run ends well."""
 
-    def __init__(self, path: Path, count: int) -> None:
-        self.path, self.lock = path, threading.Lock()
-        self.side = int(np.clip(9000 / count**0.5, *LONGEST_SIDES))
+    def __init__(self, path: Path) -> None:
+        self.path = path
         self.cards: list[tuple[float, str, int, int]] = []  # minus the badness, input, place in the spool, length
         self.statuses: Counter[str] = Counter()
         self.scores: dict[str, list[tuple[float, float]]] = defaultdict(list)
@@ -93,14 +92,13 @@ class Report:
             raise UsageError(f"cannot write the report {self.path}: {error.strerror}") from error
         return self
 
-    def add(self, outcome: Outcome, pair: tuple[np.ndarray, np.ndarray] | None) -> None:
-        content = card(outcome, pair, self.side).encode()
-        with self.lock:
-            self.cards.append((-badness(outcome), str(outcome.input), self.spool.seek(0, os.SEEK_END), len(content)))
-            self.spool.write(content)
-            self.statuses[outcome.status] += 1
-            for name, scores in outcome.score_pairs().items():
-                self.scores[name].append(scores)
+    def add(self, outcome: Outcome, its_card: str) -> None:
+        content = its_card.encode()
+        self.cards.append((-badness(outcome), str(outcome.input), self.spool.tell(), len(content)))
+        self.spool.write(content)
+        self.statuses[outcome.status] += 1
+        for name, scores in outcome.score_pairs().items():
+            self.scores[name].append(scores)
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         with self.spool:

@@ -1,61 +1,69 @@
 """A run over files and folders: what `hazecli enhance` and `hazecli polar` do, without the printing."""
 
+import secrets
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
 
-from hazecli.batch.assess import assess, sample_of
-from hazecli.batch.flow import PixelBudget, cause, in_order
+from hazecli.batch.assess import sample_of
+from hazecli.batch.crew import Crew, Threads
+from hazecli.batch.desk import Desk, Job, Run
 from hazecli.batch.outcome import Outcome
 from hazecli.batch.plan import plan
-from hazecli.batch.report import Report
-from hazecli.batch.store import ExistsError, Store
+from hazecli.batch.report import Report, card
+from hazecli.batch.sequence import Steadied, steadied
+from hazecli.batch.store import Store
+from hazecli.batch.video import Watch
 from hazecli.batch.work import Worker
-from hazecli.options import BatchOptions
+from hazecli.extras import require
+from hazecli.options import BatchOptions, Hardware
 
 
 class Batch:
     """Making one finds the inputs and loads the model, and raises UsageError for a wrong call.
 
-    Iterating does the work, and gives an Outcome for each input in order. A bad file fails alone.
+    Iterating does the work, and gives an Outcome for each input in order. A bad file fails alone. `watch` is called
+    after each frame of a video, from another thread.
     """
 
-    def __init__(self, paths: Sequence[str | Path], options: BatchOptions = BatchOptions()) -> None:
-        self.options = options
+    def __init__(
+        self, paths: Sequence[str | Path], options: BatchOptions = BatchOptions(), watch: Watch = lambda *_: None
+    ) -> None:
+        self.options, self.watch = options, watch
         self.scan = plan([Path(path) for path in paths], options)
-        self.worker = Worker(options)
-        self.scores_all = options.score_all or options.report is not None
+        self.worker = Worker(replace(options, hardware=Hardware("cpu")) if options.ray else options)
+        self.provider = f"Ray at {options.ray}" if options.ray else self.worker.engine.provider
 
     def __len__(self) -> int:
         return len(self.scan.inputs)
 
     def __iter__(self) -> Iterator[Outcome]:
-        options, sample = self.options, sample_of(len(self))
-        store, budget = Store(options.output, options.overwrite), PixelBudget(options.max_megapixels)
-        report = Report(options.report, len(self)) if options.report and not options.dry_run else None
-
-        def work(index: int) -> Outcome:
-            item = self.scan.inputs[index]
-            outcome = Outcome(item.path)
-            with budget.share() as admit:
-                try:
-                    self.worker.process(item, outcome, store, admit)
-                except Exception as error:
-                    outcome.status = "exists" if isinstance(error, ExistsError) else "failed"
-                    outcome.error = cause(error)
-                wanted = self.scores_all or (index in sample and outcome.status == "ok")
-                pair = (
-                    wanted
-                    and not (outcome.failed or options.dry_run)
-                    and assess(item, outcome, options, self.scores_all, admit)
-                )
-                if report:
-                    report.add(outcome, pair or None)
-            return outcome
-
+        options, run = self.options, Run(self.options, secrets.token_hex(8), len(self))
+        report = Report(options.report) if options.report and not options.dry_run else None
+        crew: Crew = (
+            require("hazecli.batch.cluster", "ray", "--ray").Cluster(run, self.worker)
+            if options.ray
+            else Threads(run, self.worker, self.watch)
+        )
         with ExitStack() as stack:
             if not options.dry_run:
-                stack.enter_context(store)
+                stack.enter_context(Store(options.output, options.overwrite, run.name))
             if report:
                 stack.enter_context(report)
-            yield from stack.enter_context(closing(in_order(work, range(len(self)))))
+            for outcome, its_card in stack.enter_context(crew).map(Desk.do, self.jobs(crew), self.lost):
+                if report and its_card:
+                    report.add(outcome, its_card)
+                yield outcome
+
+    def jobs(self, crew: Crew) -> Iterator[Job]:
+        inputs, sample = self.scan.inputs, sample_of(len(self))
+        decisions: Iterator[Steadied | None] = repeat(None)
+        if self.options.sequence:
+            decisions = steadied(self.worker, zip(inputs, crew.map(Desk.glance, inputs, lambda _: None), strict=True))
+        return (Job(item, n in sample, next(decisions)) for n, item in enumerate(inputs))
+
+    def lost(self, job: Job) -> tuple[Outcome, str | None]:
+        outcome = Outcome(job.item.path, error="every worker that took it died, perhaps for lack of memory")
+        return outcome, card(outcome, None, len(self))

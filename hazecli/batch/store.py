@@ -4,15 +4,14 @@ import os
 import secrets
 import shutil
 import threading
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from hazecli.batch.ledger import Entry, Ledger, file_digest
 from hazecli.errors import HazeError, UsageError
-from hazecli.runtime.records import checksum
 
 OWN_FOLDER = ".hazecli"
 
@@ -22,12 +21,15 @@ class ExistsError(HazeError):
 
 
 class Store:
-    """Each run writes in a locked staging folder of its own; one whose lock is free is what a killed run left."""
+    """Each run writes in a locked staging folder of its own; one whose lock is free is what a killed run left.
 
-    def __init__(self, folder: Path, overwrite: bool) -> None:
-        self.folder, self.overwrite, self.own = folder, overwrite, folder / OWN_FOLDER
+    One store of a run is entered, and holds that lock. Any other with the same name of the run may then write.
+    """
+
+    def __init__(self, folder: Path, overwrite: bool, run: str) -> None:
+        self.folder, self.overwrite, self.own, self.run = folder, overwrite, folder / OWN_FOLDER, run
         self.ledger = Ledger(self.own / "done.jsonl")
-        self.staging = self.own / f"run-{secrets.token_hex(8)}"
+        self.staging = self.own / f"run-{run}"
         self.running = FileLock(self.staging / "lock", thread_local=False)
         self.among_runs, self.among_threads = FileLock(self.own / "lock", thread_local=False), threading.Lock()
 
@@ -50,9 +52,14 @@ class Store:
         shutil.rmtree(self.staging, ignore_errors=True)
 
     def finished(self, receipt: str, names: set[str]) -> Entry | None:
-        """The record of this very work, if all its outputs are among `names` and are still as they were written."""
-        for entry in [] if self.overwrite else self.ledger.entries(receipt):
-            if all(name in names and file_digest(self.folder / name) == made for name, made in entry.outputs.items()):
+        """The record of this very work, if all its outputs are among `names` and are still as they were written.
+
+        Under `overwrite` only this run's own counts, which a worker finds when it takes over from one that died.
+        """
+        for entry in self.ledger.entries(receipt):
+            if (entry.run == self.run or not self.overwrite) and all(
+                name in names and file_digest(self.folder / name) == made for name, made in entry.outputs.items()
+            ):
                 return entry
         return None
 
@@ -65,26 +72,27 @@ class Store:
                     origin = "did not come from this input with these settings and weights"
                     raise ExistsError(f"{path} exists and {origin}; --overwrite replaces it")
 
-    def commit(self, receipt: str, kind: str, task: str, contents: Mapping[str, bytes], like: os.stat_result) -> None:
-        """Outputs take the date of the input, `like`, and are no more widely readable than it is.
-
-        The record is written before the files are renamed, so no kill leaves an output without one.
-        """
-        staged = {name: self.staging / secrets.token_hex(8) for name in contents}
-        entry = Entry(receipt, kind, task, {name: checksum(content) for name, content in contents.items()})
+    @contextmanager
+    def staged(self, names: Sequence[str], like: os.stat_result) -> Iterator[dict[str, Path]]:
+        """An empty file to write for each output, no more widely readable than the input, `like`."""
+        paths = {name: self.staging / secrets.token_hex(8) for name in names}
         try:
-            for name, path in staged.items():
+            for path in paths.values():
                 path.touch(like.st_mode & 0o666 | 0o600)
-                path.write_bytes(contents[name])
-                os.utime(path, ns=(like.st_atime_ns, like.st_mtime_ns))
-            with self.among_threads, self.among_runs:
-                self.check_free(receipt, contents)
-                self.ledger.add(entry)
-                for name, path in reversed(staged.items()):
-                    (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-                    os.replace(path, self.folder / name)
+            yield paths
         except OSError as error:
-            raise HazeError(f"cannot write {self.folder / next(iter(contents))}: {error.strerror}") from error
+            raise HazeError(f"cannot write {self.folder / names[0]}: {error.strerror}") from error
         finally:
-            for path in staged.values():
+            for path in paths.values():
                 path.unlink(missing_ok=True)
+
+    def commit(self, receipt: str, kind: str, task: str, staged: Mapping[str, Path], like: os.stat_result) -> None:
+        """Outputs take the input's date. The record is written first, so no kill leaves an output without one."""
+        entry = Entry(receipt, kind, task, {name: str(file_digest(path)) for name, path in staged.items()}, self.run)
+        with self.among_threads, self.among_runs:
+            self.check_free(receipt, staged)
+            self.ledger.add(entry)
+            for name, path in reversed(list(staged.items())):
+                os.utime(path, ns=(like.st_atime_ns, like.st_mtime_ns))
+                (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+                os.replace(path, self.folder / name)

@@ -17,6 +17,10 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object a line on st
 DryRun = Annotated[bool, Option("--dry-run", help="Report each input's kind and task, and write nothing.")]
 ScoreAll = Annotated[bool, Option("--score", help="Measure the quality of every file, and not of a sample.")]
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Write a page with sliders, histograms and scores.")]
+Sequence = Annotated[bool, Option("--sequence", help="Each folder is the frames of a film: steady them over time.")]
+Ray = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Work on a Ray cluster with shared storage; auto finds one.")
+]
 Device = Annotated[str, Option(metavar="auto|cpu|cuda[:N]|mps", help="auto takes a GPU when one is usable.")]
 Backend = Annotated[str | None, Option(metavar="onnx|torch", help="By default onnx, and torch for a GPU.")]
 MaxMegapixels = Annotated[float, Option(min=0, metavar="N", help="Refuse larger images from their header.")]

@@ -22,6 +22,7 @@ def enhance(
     quality: Annotated[int | None, Option(metavar="1..100", help="Of a lossy format; 95 for JPEG.")] = None,
     strip: Annotated[bool, Option("--strip", help="Remove all metadata but the colour profile.")] = False,
     recursive: shared.Recursive = False,
+    sequence: shared.Sequence = False,
     overwrite: shared.Overwrite = False,
     json: shared.Json = False,
     dry_run: shared.DryRun = False,
@@ -36,9 +37,10 @@ def enhance(
     no_dehaze: shared.NoDehaze = False,
     device: shared.Device = "auto",
     backend: shared.Backend = None,
+    ray: shared.Ray = None,
     max_megapixels: shared.MaxMegapixels = MAX_MEGAPIXELS,
 ) -> None:
-    """Restore hazy, dark and night-haze photos.
+    """Restore hazy, dark and night-haze photos and videos.
 
     Outputs keep the input's name, size, format, depth and metadata. A polarization-camera frame among the inputs goes
     to the pipeline of `hazecli polar`.
@@ -49,5 +51,7 @@ def enhance(
         polar=PolarOptions(not no_dehaze, sensor=sensor, layout=shared.angles(layout), black_level=black_level),
         save=SaveOptions(format, depth, quality, strip),
         hardware=Hardware(device, backend),
+        sequence=sequence,
+        ray=ray,
     )
     run_and_print(inputs, options, json)

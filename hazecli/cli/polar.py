@@ -25,6 +25,7 @@ def polar(
     pixel_format: shared.PixelFormat = None,
     model: Annotated[str, Option(metavar="default|PATH", help="A model exported by hazecli train.")] = "default",
     recursive: shared.Recursive = False,
+    sequence: shared.Sequence = False,
     overwrite: shared.Overwrite = False,
     json: shared.Json = False,
     dry_run: shared.DryRun = False,
@@ -32,6 +33,7 @@ def polar(
     report: shared.Report = None,
     device: shared.Device = "auto",
     backend: shared.Backend = None,
+    ray: shared.Ray = None,
     max_megapixels: shared.MaxMegapixels = MAX_MEGAPIXELS,
 ) -> None:
     """Denoise and dehaze polarization-camera (DoFP) frames.
@@ -51,4 +53,5 @@ def polar(
         pixel_format=pixel_format,
     )
     run = (output, "dofp", recursive, overwrite, dry_run, score, report, max_megapixels)
-    run_and_print(inputs, BatchOptions(*run, polar=frames, hardware=Hardware(device, backend)), json)
+    options = BatchOptions(*run, polar=frames, hardware=Hardware(device, backend), sequence=sequence, ray=ray)
+    run_and_print(inputs, options, json)

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from hazecli.cli.terminal import FAILED, print_json, print_table, progress_bar, say, say_passed_over
+from hazecli.cli.terminal import FAILED, print_json, print_table, progress_bar, results_only, say, say_passed_over
 from hazecli.options import BatchOptions
-from hazecli.text import number
+from hazecli.text import number, printable
 
 if TYPE_CHECKING:
     from hazecli.batch.outcome import Outcome
@@ -25,10 +25,12 @@ class Summary:
         self.found: Counter[str] = Counter()
         self.totals: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
         self.scores: dict[str, list[tuple[float, float]]] = defaultdict(list)
+        self.devices: set[str] = set()
         self.scored = 0
 
     def add(self, outcome: "Outcome") -> None:
         self.statuses[outcome.status] += 1
+        self.devices.update([outcome.device] if outcome.device else [])
         self.found.update([outcome.found] if outcome.found else [])
         if outcome.status == "ok":
             for name, value in {"files": 1, "megapixels": outcome.megapixels, **outcome.stages}.items():
@@ -66,9 +68,14 @@ class Summary:
 def run_and_print(inputs: list[Path], options: BatchOptions, as_json: bool) -> None:
     from hazecli.batch.run import Batch
 
-    started, summary, batch = time.perf_counter(), Summary(), Batch(inputs, options)
-    with progress_bar() as bar:
-        for outcome in bar.track(batch, len(batch), description=batch.worker.engine.device):
+    def watch(video: Path, done: int, count: int) -> None:
+        bar.update(line, description=f"{printable(video.name)}: frame {done}" + (f" of {count}" if count else ""))
+
+    started, summary, batch = time.perf_counter(), Summary(), Batch(inputs, options, watch)
+    with progress_bar() as bar, results_only() as results:
+        line = bar.add_task("", total=len(batch))
+        for outcome in batch:
+            bar.update(line, advance=1, description=outcome.device)
             summary.add(outcome)
             if outcome.error:
                 say(f"{outcome.input}: {outcome.error}", "red")
@@ -77,14 +84,15 @@ def run_and_print(inputs: list[Path], options: BatchOptions, as_json: bool) -> N
             for note in outcome.notes:
                 say(f"{outcome.input}: note: {note}", "yellow")
             if as_json:
-                print_json(outcome.to_json())
+                print_json(outcome.to_json(), results)
     say_passed_over(batch.scan.passed_over)
-    summary.print(batch.scores_all)
+    summary.print(options.scores_all)
     counts = ", ".join(
         f"{count} {STATUS_WORDS.get(status, status)}" for status, count in summary.statuses.most_common()
     )
-    engine, place = batch.worker.engine, "nothing written" if options.dry_run else f"outputs in {options.output}"
-    say(f"{counts} in {time.perf_counter() - started:.1f} s on {engine.device} ({engine.provider}); {place}", "bold")
+    devices = ", ".join(sorted(summary.devices)) or "no device"
+    place = "nothing written" if options.dry_run else f"outputs in {options.output}"
+    say(f"{counts} in {time.perf_counter() - started:.1f} s on {devices} ({batch.provider}); {place}", "bold")
     if options.report and not options.dry_run:
         say(f"Report: {options.report}")
     if summary.statuses["failed"] or summary.statuses["exists"]:

@@ -5,7 +5,9 @@ import json
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from typing import TextIO
 
 import typer
 from rich.console import Console
@@ -31,8 +33,16 @@ def say_passed_over(counts: Counter[str]) -> None:
         say("Passed over: " + ", ".join(f"{count} {kind}" for kind, count in counts.items()))
 
 
-def print_json(row: object) -> None:
-    print(json.dumps(row, allow_nan=False), flush=True)
+@contextmanager
+def results_only() -> Iterator[TextIO]:
+    """Gives standard output. What libraries print meanwhile, as Ray does when a worker dies, goes to standard error."""
+    results = sys.stdout
+    with redirect_stdout(sys.stderr):
+        yield results
+
+
+def print_json(row: object, file: TextIO | None = None) -> None:
+    print(json.dumps(row, allow_nan=False), file=file, flush=True)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], result: bool = False) -> None:

@@ -198,6 +198,8 @@ def decode(path: Path, admit: Admit = check_size) -> Picture:
         raise HazeError(
             "its content is no image format that hazecli reads" if path.stat().st_size else "the file is empty"
         )
+    if format.container:
+        raise HazeError("it is a video, which only hazecli enhance reads")
     try:
         return DECODERS[format](path, admit)
     except (HazeError, MemoryError):

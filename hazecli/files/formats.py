@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-HEAD_BYTES = 64
+HEAD_BYTES = 1024
 TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 CAMERA_MARKS = (b"FUJIFILMCCD-RAW", b"IIRO", b"IIRS", b"MMOR", b"IIU\0", b"\0MRM", b"FOVb")
 CAMERA_SUFFIXES = ("3fr", "arw", "cr2", "cr3", "dng", "iiq", "nef", "nrw", "orf", "pef", "raf", "rw2", "srw")
@@ -19,6 +19,7 @@ class Format:
     metadata: tuple[str, ...] = ()
     alpha: bool = True
     longest_side: int = 2**31 - 1
+    container: str | None = None  # FFmpeg's name for the format of a video
 
 
 JPEG = Format("JPEG", ("jpg", "jpeg", "jpe", "jfif"), (8,), ALL_METADATA, alpha=False, longest_side=65_500)
@@ -32,6 +33,18 @@ GIF = Format("GIF", ("gif",))
 CAMERA_RAW = Format("camera RAW", CAMERA_SUFFIXES)
 NPY = Format("NumPy", ("npy",))
 HEADERLESS = Format("headerless", ("raw",))
+MP4, QUICKTIME, MATROSKA, WEBM, AVI, TRANSPORT_STREAM = (
+    Format(name, (), container=container)
+    for name, container in {
+        "MP4": "mp4",
+        "QuickTime": "mov",
+        "Matroska": "matroska",
+        "WebM": "webm",
+        "AVI": "avi",
+        "MPEG-TS": "mpegts",
+    }.items()
+)
+SOUND_BRANDS = (b"M4A ", b"M4B ", b"M4P ")
 BY_SUFFIX = {
     suffix: format
     for format in (JPEG, PNG, TIFF, WEBP, AVIF, HEIC, BMP, GIF, CAMERA_RAW, NPY, HEADERLESS)
@@ -41,6 +54,19 @@ BY_SUFFIX = {
 
 def format_by_suffix(path: Path) -> Format | None:
     return BY_SUFFIX.get(path.suffix.lower()[1:])
+
+
+def video_by_mark(head: bytes) -> Format | None:
+    if head[4:8] in (b"moov", b"mdat", b"wide") or head[4:12] == b"ftypqt  ":
+        return QUICKTIME
+    if head[4:8] == b"ftyp":
+        return None if head[8:12] in SOUND_BRANDS else MP4
+    if head.startswith(b"\x1a\x45\xdf\xa3"):
+        return WEBM if b"webm" in head[:64] else MATROSKA
+    if head.startswith(b"RIFF") and head[8:12] == b"AVI ":
+        return AVI
+    synchronized = any(head[start::packet][:5] == b"GGGGG" for start, packet in ((0, 188), (4, 192)))
+    return TRANSPORT_STREAM if synchronized and len(set(head)) > 16 else None
 
 
 def format_by_mark(head: bytes) -> Format | None:
@@ -72,4 +98,4 @@ def identify(path: Path) -> Format | None:
         from hazecli.files.tiff import holds_sensor_data
 
         return CAMERA_RAW if head[8:10] == b"CR" or holds_sensor_data(path) else TIFF
-    return HEADERLESS if format is None and format_by_suffix(path) is HEADERLESS else format
+    return format or (HEADERLESS if format_by_suffix(path) is HEADERLESS else video_by_mark(head))

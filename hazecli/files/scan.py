@@ -27,6 +27,10 @@ class Input:
     def paths(self) -> tuple[Path, ...]:
         return self.angles or (self.path,)
 
+    @property
+    def is_video(self) -> bool:
+        return bool(self.format and self.format.container)
+
 
 @dataclass
 class Scan:
@@ -91,15 +95,22 @@ def walk(root: Path, recursive: bool, excluded: Path | None, passed_over: Counte
         folders += reversed(below)
 
 
-def scan(paths: Sequence[Path], recursive: bool, excluded: Path | None = None) -> Scan:
-    """A file that is named is always an input. In a folder, those with an image's content or suffix are."""
+def scan(paths: Sequence[Path], recursive: bool, excluded: Path | None = None, videos: bool = False) -> Scan:
+    """A file that is named is always an input. In a folder, those with an image's content or suffix are.
+
+    With `videos`, so are those with a video's content.
+    """
     result, unique = Scan(), dict[tuple[str, str], Input]()
     for path in paths:
         if not os.path.lexists(path):
             raise UsageError(f"no such file or folder: {path}")
         is_folder = os.path.isdir(path)
         found = walk(path, recursive, excluded, result.passed_over) if is_folder else [examined(path, Path(path.name))]
-        unique |= {(os.path.abspath(item.path), item.name): item for item in found}
+        for item in found:
+            if is_folder and item.is_video and not videos:
+                result.passed_over["videos (enhance reads them with the extra 'video')"] += 1
+            else:
+                unique[os.path.abspath(item.path), item.name] = item
     result.inputs = list(unique.values())
     result.passed_over = +result.passed_over
     if not result.inputs:

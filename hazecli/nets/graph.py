@@ -16,6 +16,7 @@ class Graph:
     function: Callable[..., Tensor | tuple[Tensor, ...]]
     example: Mapping[str, Tensor]  # the inputs, in order
     free_axes: Mapping[str, Mapping[int, str]] = field(default_factory=dict)  # input: {axis: name of its size}
+    may_halve: bool = False  # its convolutions only give a correction, so a GPU may run them in half precision
 
 
 def mapped_graph(function: Callable[[Tensor, Tensor, Tensor, Tensor], Tensor], maps: int) -> Graph:

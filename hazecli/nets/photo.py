@@ -31,7 +31,7 @@ class BundledMKoIE(Network):
         tile = {"image": torch.rand(1, 3, 48, 64), "grain": torch.rand(1, 3 + NOISE_SCALES)}
         return {
             "tone": Graph(self.tone, {"copy": torch.rand(1, 3, self.size, self.size)}),
-            "denoise": Graph(self.denoiser, tile, {"image": PLANE}),
+            "denoise": Graph(self.denoiser, tile, {"image": PLANE}, may_halve=True),
             "develop": mapped_graph(self.develop, MAPS),
         }
 

@@ -27,7 +27,7 @@ class TwoStage(Network):
     def graphs(self) -> dict[str, Graph]:
         frame = {"mosaic": torch.rand(1, 1, 48, 64), "exposure": torch.rand(1, 2)}
         return {
-            "enhance": Graph(self.enhancement, frame, {"mosaic": PLANE}),
+            "enhance": Graph(self.enhancement, frame, {"mosaic": PLANE}, may_halve=True),
             "fog": Graph(self.dehazing, {"copy": torch.rand(1, 3, self.size, self.size)}),
             "defog": mapped_graph(self.defog, FOG_MAPS),
         }

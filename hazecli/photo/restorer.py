@@ -12,10 +12,11 @@ from hazecli.options import Hardware
 from hazecli.photo.grain import denoising, measure_grain
 from hazecli.runtime.channels import checked_photo, put_planes, rgb_planes, small_copy
 from hazecli.runtime.devices import open_engine
+from hazecli.runtime.engine import Planes
 from hazecli.runtime.pixels import converted
 from hazecli.runtime.records import find_model
 from hazecli.runtime.splines import SpreadMaps
-from hazecli.runtime.tiles import Tiling, Window, in_parallel, spans
+from hazecli.runtime.tiles import Tiling, Window, spans
 from hazecli.tasks import CHOICES, TASKS
 
 DENOISER_TILING = Tiling(side=512, margin=32, multiple=8)
@@ -25,13 +26,27 @@ ATTENTION_BYTES = 2**31  # the most that one attention matrix of the published l
 
 
 @dataclass(frozen=True)
+class Reading:
+    """What the model makes of one photo alone."""
+
+    copy: np.ndarray  # (3, S, S)
+    maps: np.ndarray  # (MAPS, h, w) for each of TASKS
+    odds: np.ndarray  # the probability of each of CHOICES
+    grain: np.ndarray | None
+
+
+@dataclass(frozen=True)
 class Analysis:
-    """What was decided for a photo from its small copy."""
+    """What was decided for a photo."""
 
     task: str  # one of CHOICES
     maps: np.ndarray | None = None  # (MAPS, h, w)
     grain: np.ndarray | None = None
     denoising: float = 0.0  # 0 to 1
+
+    @property
+    def changes_nothing(self) -> bool:
+        return self.task == "none" and self.maps is None
 
 
 def check_attention_fits(shape: tuple[int, ...]) -> None:
@@ -60,22 +75,29 @@ class PhotoRestorer:
         if self.published and task == "auto":
             raise UsageError("a model of the published layout cannot choose the task: give --task id, llie or nhie")
 
-    def analyse(self, image: np.ndarray, task: str) -> Analysis:
-        self.check_task(task)
+    def read(self, image: np.ndarray, turns: int = 0) -> Reading | None:
+        """None for the published layout, which has no maps. `turns` quarter turns to the left make `image` upright."""
         photo = checked_photo(image)
         if self.published:
             check_attention_fits(photo.shape)
-            return Analysis(task)
+            return None
         copy = small_copy(photo, self.model.record.config["size"])
-        all_maps, logits = self.engine.run("tone", copy)
-        task = CHOICES[logits.argmax()] if task == "auto" else task
-        if task == "none":
+        maps, logits = self.engine.run("tone", np.rot90(copy, turns, (1, 2)))
+        odds = np.exp(logits[0] - logits.max())
+        grain = None if self.fast else measure_grain(photo, copy)
+        return Reading(copy, np.ascontiguousarray(np.rot90(maps, -turns, (2, 3))), odds / odds.sum(), grain)
+
+    def analyse(self, image: np.ndarray, task: str) -> Analysis:
+        self.check_task(task)
+        if (reading := self.read(image)) is None:
             return Analysis(task)
-        maps = all_maps[TASKS.index(task)]
-        if self.fast:
+        task = CHOICES[reading.odds.argmax()] if task == "auto" else task
+        return Analysis(task) if task == "none" else self.decide(reading, task, reading.maps[TASKS.index(task)])
+
+    def decide(self, reading: Reading, task: str, maps: np.ndarray) -> Analysis:
+        if (grain := reading.grain) is None:
             return Analysis(task, maps)
-        grain = measure_grain(photo, copy)
-        return Analysis(task, maps, grain, denoising(task, grain[3:], self.amplification(copy, maps)))
+        return Analysis(task, maps, grain, denoising(task, grain[3:], self.amplification(reading.copy, maps)))
 
     def amplification(self, copy: np.ndarray, maps: np.ndarray) -> float:
         """How much the maps enlarge a small difference, where they do so most (the ninth decile)."""
@@ -89,41 +111,46 @@ class PhotoRestorer:
     ) -> np.ndarray:
         """The restored photo, in the shape of `image`, and of its type unless `dtype` gives another."""
         photo, dtype = np.atleast_3d(image), np.dtype(dtype or image.dtype)
-        if analysis.task == "none" or strength == 0:
+        if analysis.changes_nothing or strength == 0:
             return converted(image, dtype).copy()
         result = np.empty(photo.shape, dtype)
         if photo.shape[2] in (2, 4):
             result[..., -1] = converted(photo[..., -1], dtype)
 
-        def put(window: Window, planes: np.ndarray) -> None:
+        def put(window: Window, planes: Planes) -> None:
             if strength != 1:
-                before = rgb_planes(photo[window])
+                before = self.planes_of(photo[window])
                 planes = before + strength * (planes.clip(0, 1) - before)
-            put_planes(result[window], planes)
+            put_planes(result[window], planes, self.engine.download)
 
         if analysis.maps is None:
             whole = slice(0, photo.shape[0]), slice(0, photo.shape[1])
             piece, inner = DENOISER_TILING.cut(photo, whole)
-            put(whole, self.engine.run(analysis.task, rgb_planes(piece))[0][0][:, *inner])
+            with self.engine.working():
+                put(whole, self.engine.apply(analysis.task, self.planes_of(piece))[:, *inner])
             return result.reshape(image.shape)
         maps = SpreadMaps(analysis.maps, photo.shape)
 
         def work(tile: Window) -> None:
-            for window, planes in self.strips(tile, self.denoised(photo, tile, analysis)):
-                put(window, self.engine.run("develop", planes, *maps.within(window))[0][0])
+            with self.engine.working():
+                for window, planes in self.strips(tile, self.denoised(photo, tile, analysis)):
+                    put(window, self.engine.apply("develop", planes, *maps.within(window)))
 
-        in_parallel(work, self.tiling.windows(photo.shape))
+        self.tiling.work_through(work, photo.shape)
         return result.reshape(image.shape)
 
-    def denoised(self, photo: np.ndarray, tile: Window, analysis: Analysis) -> np.ndarray:
+    def planes_of(self, piece: np.ndarray) -> Planes:
+        return rgb_planes(piece, self.engine.upload)
+
+    def denoised(self, photo: np.ndarray, tile: Window, analysis: Analysis) -> Planes:
         if analysis.grain is None or not analysis.denoising:
-            return rgb_planes(photo[tile])
+            return self.planes_of(photo[tile])
         piece, inner = self.tiling.cut(photo, tile)
-        noisy = rgb_planes(piece)
-        planes = self.engine.run("denoise", noisy, analysis.grain)[0][0]
+        noisy = self.planes_of(piece)
+        planes = self.engine.apply("denoise", noisy, analysis.grain)
         return (planes if analysis.denoising == 1 else noisy + analysis.denoising * (planes - noisy))[:, *inner]
 
-    def strips(self, tile: Window, planes: np.ndarray) -> Iterator[tuple[Window, np.ndarray]]:
+    def strips(self, tile: Window, planes: Planes) -> Iterator[tuple[Window, Planes]]:
         rows, columns = tile
         height = max(1, STRIP_PIXELS // planes.shape[2]) if self.engine.device == "cpu" else planes.shape[1]
         for strip in spans(rows.start, rows.stop, height):

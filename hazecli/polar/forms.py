@@ -130,4 +130,6 @@ def read_frame(pixels: np.ndarray, options: PolarOptions) -> Frame:
     if channels >= 3:
         advice = ", or --order if its four channels are angles" if channels == 4 else ""
         raise HazeError(f"this is an ordinary colour photo and no polarization frame: use hazecli enhance{advice}")
-    return from_mosaic(linear(images[..., 0], options), options.layout or SONY, options.sensor)
+    stored = images[..., 0]
+    codes = stored if stored.dtype.kind == "u" and not options.black_level else None
+    return from_mosaic(linear(stored, options), options.layout or SONY, options.sensor, codes=codes)

@@ -22,6 +22,7 @@ class Frame:
     colours: np.ndarray | None = None  # (H/2, W/2, 3): each cell's mean intensity in RGB
     layout: Layout = SONY  # Sony's, or another whose diagonals are orthogonal pairs too
     stack: np.ndarray | None = None  # (4, H, W): the grey angles that the mosaic was made from, at twice their size
+    codes: np.ndarray | None = None  # the stored integers, if `mosaic` is just those over their full scale
 
     @property
     def kind(self) -> str:
@@ -45,7 +46,9 @@ def spelled(angles: Layout) -> str:
     return ",".join(map(str, angles))
 
 
-def from_mosaic(plane: np.ndarray, layout: Layout, sensor: str, form: str = "mosaic") -> Frame:
+def from_mosaic(
+    plane: np.ndarray, layout: Layout, sensor: str, form: str = "mosaic", codes: np.ndarray | None = None
+) -> Frame:
     height, width = plane.shape
     if min(height, width) < SMALLEST_SIDE:
         raise HazeError(f"a mosaic has at least {SMALLEST_SIDE} pixels a side, and this is {width}x{height}")
@@ -54,8 +57,9 @@ def from_mosaic(plane: np.ndarray, layout: Layout, sensor: str, form: str = "mos
     plane, colours = colour.separate(plane) if coloured else (plane, None)
     description = f"{'colour (RGGB)' if coloured else 'mono'} {form}, cell {spelled(layout)}"
     if (layout[0] - layout[3]) % 180 != 90:
-        plane, layout = mosaic.sample(mosaic.interpolate(plane, layout)), SONY
-    return Frame(plane, (height, width), description, colours, layout)
+        plane, layout, codes = mosaic.sample(mosaic.interpolate(plane, layout)), SONY, None
+    as_stored = not coloured and plane.shape == (height, width)
+    return Frame(plane, (height, width), description, colours, layout, codes=codes if as_stored else None)
 
 
 def from_stack(angles: np.ndarray, description: str) -> Frame:

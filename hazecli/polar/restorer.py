@@ -16,10 +16,11 @@ from hazecli.runtime.devices import open_engine
 from hazecli.runtime.pixels import converted, resized
 from hazecli.runtime.records import find_model
 from hazecli.runtime.splines import SpreadMaps
-from hazecli.runtime.tiles import Tiling, Window, in_parallel
+from hazecli.runtime.tiles import Tiling, Window
 
 TILING = Tiling(side=704, margin=48, multiple=8)
 PIXEL_TILING = Tiling(side=256)  # for the steps that treat each pixel alone
+GPU_TILINGS = Tiling(side=2560, margin=48, multiple=8), Tiling(side=1280)
 FOG_LOGITS = (0.5, 1.5)  # stage 2 fades in between these; they lie about even odds, as 72% of its training had fog
 NO_FOG = np.array([0, 0, 0, 1, 1], np.float32)[:, None, None]
 
@@ -36,40 +37,54 @@ class PolarResult:
     dehazed: bool  # false with `dehaze` off, or when no fog was found
 
 
+@dataclass(frozen=True)
+class Look:
+    """What was decided for a frame together with those before it."""
+
+    maps: np.ndarray | None  # of the fog
+    curve: ToneCurve
+
+
+def faded(maps: np.ndarray, logit: np.ndarray) -> np.ndarray | None:
+    """Stage 2's maps as far as it is sure of the fog; None for a clear frame."""
+    weight = float(np.interp(logit[0], FOG_LOGITS, (0, 1)))
+    return NO_FOG + weight * (maps - NO_FOG) if weight else None
+
+
 class PolarRestorer:
     """A loaded polarization model. One instance serves any number of frames, from any number of threads."""
 
     def __init__(self, model: str | Path = "default", hardware: Hardware = Hardware()) -> None:
         self.model = find_model(model, "polar")
-        self.engine = open_engine(self.model, hardware)
+        self.engine, self.size = open_engine(self.model, hardware), self.model.record.config["size"]
+        self.tiling, self.pixel_tiling = (TILING, PIXEL_TILING) if self.engine.device == "cpu" else GPU_TILINGS
 
     def enhance(self, frame: Frame, exposure: np.ndarray) -> np.ndarray:
         """Stage 1: Stokes planes (3, H, W) at the size of the result."""
         planes = np.empty((3, *frame.mosaic.shape), np.float32)
 
         def work(tile: Window) -> None:
-            piece, inner = TILING.cut(frame.mosaic, tile)
-            clean = self.engine.run("enhance", piece[None], exposure)[0][0][:, *inner]
+            piece, inner = self.tiling.cut(frame.mosaic if frame.codes is None else frame.codes, tile)
+            with self.engine.working():
+                clean = self.engine.run("enhance", self.engine.upload(piece), exposure)[0][0][:, *inner]
             planes[0][tile], planes[1:, *tile] = clean[0].clip(0), frame.true_polarization(clean[1:])
 
-        in_parallel(work, TILING.windows(frame.mosaic.shape))
+        self.tiling.work_through(work, frame.mosaic.shape)
         height, width = frame.size
         return (
             planes[:, :height, :width] if frame.stack is None else np.stack([resized(p, width, height) for p in planes])
         )
 
-    def find_fog(self, planes: np.ndarray) -> np.ndarray | None:
-        """Stage 2's maps, or None for a clear frame."""
-        side = self.model.record.config["size"]
-        copy = np.stack([resized(plane, side, side) for plane in planes])
+    def predict_fog(self, planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Stage 2's maps, and its logit that there is fog. A black frame has none."""
+        copy = np.stack([resized(plane, self.size, self.size) for plane in planes])
         maps, logit = self.engine.run("fog", copy)
-        weight = float(np.interp(logit[0], FOG_LOGITS, (0, 1)))
-        return NO_FOG + weight * (maps[0] - NO_FOG) if weight and copy[0].any() else None
+        return maps[0], logit * copy[0].any()
 
-    def __call__(self, frame: Frame, dehaze: bool = PolarOptions.dehaze) -> PolarResult:
+    def __call__(self, frame: Frame, dehaze: bool = PolarOptions.dehaze, look: Look | None = None) -> PolarResult:
         exposure = measure_exposure(frame.mosaic)
         planes = self.enhance(frame, exposure)
-        maps = self.find_fog(planes) if dehaze else None
+        maps = look.maps if look else faded(*self.predict_fog(planes)) if dehaze else None
         spread = None if maps is None else SpreadMaps(maps, frame.size)
         s0, dolp, aop = (np.empty(frame.size, np.float32) for _ in range(3))
 
@@ -79,21 +94,21 @@ class PolarRestorer:
                 part = self.engine.run("defog", part, *spread.within(tile))[0][0]
             s0[tile], dolp[tile], aop[tile] = part[0], stokes.degree(part), stokes.angle(part)
 
-        in_parallel(work, PIXEL_TILING.windows(frame.size))
-        if frame.colours is None:
-            return PolarResult(s0, dolp, aop, picture_of(s0, s0), frame.description, maps is not None)
-        hue = smooth_hue(frame.colours, float(exposure[1] / exposure[0]) ** 0.5, maps)
-        coloured = cv2.resize(hue, frame.size[::-1]) * s0[..., None]
-        return PolarResult(coloured, dolp, aop, picture_of(coloured, s0), frame.description, maps is not None)
+        self.pixel_tiling.work_through(work, frame.size)
+        grey, curve = s0, look.curve if look else ToneCurve.fit(s0)
+        if frame.colours is not None:
+            hue = smooth_hue(frame.colours, float(exposure[1] / exposure[0]) ** 0.5, maps)
+            s0 = cv2.resize(hue, frame.size[::-1]) * grey[..., None]
+        return PolarResult(s0, dolp, aop, picture_of(s0, grey, curve), frame.description, maps is not None)
 
 
-def picture_of(s0: np.ndarray, grey: np.ndarray) -> np.ndarray:
-    """S0 under the tone curve of its `grey`, in 16 bits."""
-    curve, picture = ToneCurve.fit(grey), np.empty(s0.shape, np.uint16)
+def picture_of(s0: np.ndarray, grey: np.ndarray, curve: ToneCurve) -> np.ndarray:
+    """S0 under the tone curve, taken as one gain a pixel from its `grey`, in 16 bits."""
+    picture = np.empty(s0.shape, np.uint16)
 
     def work(tile: Window) -> None:
         shown = curve(s0[tile]) if s0.ndim == 2 else s0[tile] * curve.gain(grey[tile])[..., None]
         picture[tile] = converted(shown, np.uint16)
 
-    in_parallel(work, PIXEL_TILING.windows(s0.shape))
+    PIXEL_TILING.work_through(work, s0.shape)
     return picture

@@ -1,6 +1,5 @@
 """Linear Stokes parameters. Planes are (3, H, W): S0, S1, S2. Angle planes are (4, H, W): 0, 45, 90, 135."""
 
-import cv2
 import numpy as np
 
 
@@ -17,7 +16,7 @@ def to_angles(stokes: np.ndarray) -> np.ndarray:
 
 def degree(stokes: np.ndarray) -> np.ndarray:
     """DoLP, from 0 to 1; 0 where there is no light."""
-    length = cv2.magnitude(stokes[1], stokes[2])
+    length = np.sqrt(np.square(stokes[1]) + np.square(stokes[2]))  # cv2.magnitude's last bit depends on the address
     return np.minimum(np.divide(length, stokes[0], out=np.zeros_like(length), where=stokes[0] > 0), 1)
 
 

@@ -1,9 +1,12 @@
 """Grey, alpha and depth: between a user's array and the three colour planes that the networks take."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from hazecli.errors import HazeError
-from hazecli.runtime.pixels import check_pixels, from_planes, resized, to_planes
+from hazecli.runtime.engine import Planes
+from hazecli.runtime.pixels import check_pixels, resized, to_planes
 
 BRIGHTEST_FLOAT = 1.5  # white is 1; a little more is resampling's overshoot
 COPY_SAMPLES = 6  # the fewest rows that are averaged into one of the copy; a large photo's others are skipped
@@ -24,10 +27,10 @@ def colour_of(photo: np.ndarray) -> np.ndarray:
     return photo[..., : 3 if photo.shape[2] >= 3 else 1]
 
 
-def rgb_planes(photo: np.ndarray) -> np.ndarray:
-    planes = to_planes(colour_of(photo))
+def rgb_planes(photo: np.ndarray, upload: Callable[[np.ndarray], Planes] = to_planes) -> Planes:
+    planes = upload(colour_of(photo))
     planes = planes.clip(0, 1) if photo.dtype.kind == "f" else planes
-    return planes if len(planes) == 3 else planes.repeat(3, 0)
+    return planes if len(planes) == 3 else planes[[0, 0, 0]]
 
 
 def small_copy(photo: np.ndarray, side: int) -> np.ndarray:
@@ -42,7 +45,7 @@ def small_copy(photo: np.ndarray, side: int) -> np.ndarray:
     return copy
 
 
-def put_planes(result: np.ndarray, planes: np.ndarray) -> None:
+def put_planes(result: np.ndarray, planes: Planes, download: Callable[[Planes, np.dtype], np.ndarray]) -> None:
     """Write RGB planes into the colour channels of `result`, a view of a photo."""
     colour = colour_of(result)
-    colour[:] = from_planes(planes if colour.shape[2] == 3 else planes.mean(0, keepdims=True), result.dtype)
+    colour[:] = download(planes if colour.shape[2] == 3 else planes.mean(0)[None], result.dtype)

@@ -1,15 +1,31 @@
-"""What a backend offers: the graphs of one model, as functions of NumPy arrays."""
+"""What a backend offers: the graphs of one model, and the way of pixels to its device and back."""
 
-from typing import Protocol
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import DTypeLike
+
+Planes = Any  # float32 (C, H, W) on an engine's device: an array or a tensor, which slice, add and clip alike
 
 
 class Engine(Protocol):
-    """Safe to call from several threads."""
+    """Safe to call from several threads. Inputs of graphs are float32, and have no batch axis."""
 
     device: str  # the one really used: cpu, cuda:N or mps
     provider: str  # the backend and what it runs on, in words
 
-    def run(self, graph: str, *inputs: np.ndarray) -> list[np.ndarray]:
-        """Inputs are float32 and have no batch axis; outputs keep theirs."""
+    def run(self, graph: str, *inputs: Planes) -> list[np.ndarray]:
+        """All outputs, as arrays with their batch axis."""
+
+    def working(self) -> AbstractContextManager[object]:
+        """Planes live within this context, which raises MemoryError when the device is full."""
+
+    def upload(self, pixels: np.ndarray) -> Planes:
+        """As `to_planes`. Integers travel as integers."""
+
+    def apply(self, graph: str, *inputs: Planes) -> Planes:
+        """The first output, left on the device."""
+
+    def download(self, planes: Planes, dtype: DTypeLike) -> np.ndarray:
+        """As `from_planes`."""

@@ -1,11 +1,13 @@
 """The ONNX Runtime backend."""
 
 import threading
+from contextlib import nullcontext
 
 import numpy as np
 import onnxruntime
 
 from hazecli.errors import UsageError
+from hazecli.runtime.pixels import from_planes, to_planes
 from hazecli.runtime.records import StoredModel
 
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
@@ -14,6 +16,8 @@ FATAL_ONLY = 4
 
 class OnnxEngine:
     """On the CPU each call runs in the caller's thread alone: tiles and files in parallel are faster than operators."""
+
+    working, upload, download = staticmethod(nullcontext), staticmethod(to_planes), staticmethod(from_planes)
 
     def __init__(self, model: StoredModel, device: str) -> None:
         self.model, self.device = model, device
@@ -48,3 +52,6 @@ class OnnxEngine:
     def run(self, graph: str, *inputs: np.ndarray) -> list[np.ndarray]:
         session = self.session(graph)
         return session.run(None, {slot.name: x[None] for slot, x in zip(session.get_inputs(), inputs, strict=True)})
+
+    def apply(self, graph: str, *inputs: np.ndarray) -> np.ndarray:
+        return self.run(graph, *inputs)[0][0]

@@ -14,11 +14,14 @@ import numpy as np
 
 T = TypeVar("T")
 Window = tuple[slice, slice]
+THREADS_VARIABLE = "HAZECLI_THREADS"
+SMALLEST_TILE = 64
 
 
 def cores() -> int:
     """How many this process may use; OpenCV counts affinity and container limits."""
-    return cv2.getNumberOfCPUs()
+    asked = os.environ.get(THREADS_VARIABLE, "")
+    return max(int(asked), 1) if asked.isdecimal() else cv2.getNumberOfCPUs()
 
 
 @cache
@@ -48,9 +51,23 @@ class Tiling:
     margin: int = 0  # pixels that the network needs around that part; a multiple of `multiple`
     multiple: int = 1  # of the sides that the network takes
 
-    def windows(self, shape: tuple[int, ...]) -> Iterator[Window]:
-        rows, columns = (spans(0, size, self.side, self.multiple) for size in shape[:2])
-        return product(rows, columns)
+    def work_through(self, work: Callable[[Window], None], shape: tuple[int, ...]) -> None:
+        """Tiles in parallel. One that does not fit in the memory is done again in parts of half its side."""
+
+        def parts(window: Window, side: int) -> Iterator[Window]:
+            rows, columns = (spans(part.start, part.stop, side, self.multiple) for part in window)
+            return product(rows, columns)
+
+        def attempt(window: Window) -> None:
+            try:
+                return work(window)
+            except MemoryError:
+                if (side := math.ceil(max(part.stop - part.start for part in window) / 2)) < SMALLEST_TILE:
+                    raise
+            for part in parts(window, side):  # outside the handler, whose traceback holds on to the memory
+                attempt(part)
+
+        in_parallel(attempt, parts((slice(0, shape[0]), slice(0, shape[1])), self.side))
 
     def cut(self, image: np.ndarray, window: Window) -> tuple[np.ndarray, Window]:
         """The window with its margins, and where in that piece the window lies.

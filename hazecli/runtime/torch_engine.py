@@ -1,15 +1,27 @@
 """The torch backend: the same functions that the ONNX files were exported from."""
 
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
+from queue import SimpleQueue
 
 import numpy as np
 import torch
+from numpy.typing import DTypeLike
 from safetensors.torch import load, save
+from torch import Tensor
 
 from hazecli.errors import UsageError
 from hazecli.nets.graph import Network
 from hazecli.nets.registry import build
+from hazecli.runtime.half import halved_if_equal
+from hazecli.runtime.pixels import white_level
 from hazecli.runtime.records import RECORD, WEIGHTS, Record, StoredModel, checksum
+
+CUDA_STREAMS = 3  # while one tile is in the network, another is on its way in and a third on its way out
+TRAVELLING = {np.dtype(np.uint8): torch.uint8, np.dtype(np.uint16): torch.uint16}  # all else goes as float32
 
 
 def torch_device(name: str) -> str:
@@ -44,15 +56,64 @@ def store_untrained(architecture: str, folder: Path) -> None:
 
 
 class TorchEngine:
+    """Each thread that works takes a lane: a CUDA stream, or the only turn on another device."""
+
     def __init__(self, model: StoredModel, device: str) -> None:
         self.device = torch_device(device)
-        name = torch.cuda.get_device_name(self.device) if self.device.startswith("cuda") else self.device
-        self.provider = f"torch {torch.__version__}, {name}"
-        self.graphs = load_network(model).eval().to(self.device).graphs()
-
-    @torch.inference_mode()
-    def run(self, graph: str, *inputs: np.ndarray) -> list[np.ndarray]:
-        result = self.graphs[graph].function(
-            *(torch.tensor(np.ascontiguousarray(x), device=self.device)[None] for x in inputs)
+        self.cuda, self.thread = self.device.startswith("cuda"), threading.local()
+        self.provider = (
+            f"torch {torch.__version__}, {torch.cuda.get_device_name(self.device) if self.cuda else self.device}"
         )
-        return [output.cpu().numpy() for output in (result if isinstance(result, tuple) else (result,))]
+        self.graphs = load_network(model).eval().to(self.device).graphs()
+        self.lanes: SimpleQueue[Callable[[], AbstractContextManager]] = SimpleQueue()
+        if self.cuda:
+            self.graphs = {name: halved_if_equal(graph, self.device) for name, graph in self.graphs.items()}
+            torch.cuda.synchronize(self.device)  # the lanes' streams do not wait for the one that loaded the weights
+        for _ in range(CUDA_STREAMS if self.cuda else 1):
+            self.lanes.put(partial(torch.cuda.stream, torch.cuda.Stream(self.device)) if self.cuda else nullcontext)
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        if getattr(self.thread, "has_lane", False):
+            yield
+            return
+        lane, self.thread.has_lane = self.lanes.get(), True
+        try:
+            with torch.inference_mode(), lane():
+                yield
+        except torch.OutOfMemoryError as error:
+            raise MemoryError from error
+        finally:
+            self.thread.has_lane = False
+            self.lanes.put(lane)
+
+    def sent(self, array: np.ndarray | Tensor) -> Tensor:
+        """Pinned memory lets the transfer overlap with other work."""
+        if isinstance(array, Tensor):
+            return array
+        staged = torch.empty(array.shape, dtype=TRAVELLING.get(array.dtype, torch.float32), pin_memory=self.cuda)
+        staged.numpy()[...] = array
+        return staged.to(self.device, non_blocking=self.cuda)
+
+    def fetched(self, tensor: Tensor) -> np.ndarray:
+        return torch.empty(tensor.shape, dtype=tensor.dtype, pin_memory=self.cuda).copy_(tensor).numpy()
+
+    def outputs(self, graph: str, *inputs: np.ndarray | Tensor) -> tuple[Tensor, ...]:
+        result = self.graphs[graph].function(*(self.sent(x)[None] for x in inputs))
+        return result if isinstance(result, tuple) else (result,)
+
+    def run(self, graph: str, *inputs: np.ndarray | Tensor) -> list[np.ndarray]:
+        with self.working():
+            return list(map(self.fetched, self.outputs(graph, *inputs)))
+
+    def upload(self, pixels: np.ndarray) -> Tensor:
+        return self.sent(np.atleast_3d(pixels)).float().permute(2, 0, 1) * (1 / white_level(pixels.dtype))
+
+    def apply(self, graph: str, *inputs: np.ndarray | Tensor) -> Tensor:
+        return self.outputs(graph, *inputs)[0][0]
+
+    def download(self, planes: Tensor, dtype: DTypeLike) -> np.ndarray:
+        levels = planes.clip(0, 1).permute(1, 2, 0).contiguous()
+        if integer := TRAVELLING.get(np.dtype(dtype)):
+            levels = (levels * white_level(dtype) + 0.5).to(integer)
+        return self.fetched(levels).astype(dtype, copy=False)

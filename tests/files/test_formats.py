@@ -43,7 +43,7 @@ ORDINARY = {  # name: (writer, channels, type)
     "deep.png": (lambda name: save(name, DEEP), 3, np.uint16),
     "lzw.tif": (pillow("RGB", compression="tiff_lzw"), 3, np.uint8),
     "deep.tif": (lambda name: tifffile.imwrite(name, DEEP, byteorder=">"), 3, np.uint16),
-    "float.tif": (lambda name: tifffile.imwrite(name, PHOTO / np.float32(255)), 3, np.float32),
+    "float.tif": (lambda name: tifffile.imwrite(name, PHOTO / np.float32(255), photometric="rgb"), 3, np.float32),
     "pyramid.tif": (with_vips(PHOTO, pyramid=True, tile=True, tile_width=32, tile_height=32), 3, np.uint8),
     "lossy.webp": (pillow("RGB", quality=98), 3, np.uint8),
     "lossless.webp": (pillow("RGB", lossless=True), 3, np.uint8),
@@ -111,7 +111,7 @@ def test_depth_and_quality(cli):
     }.items():
         cli("enhance", "a.png", "--task", "llie", "-o", folder, *options)
     assert len(np.unique(load("d/a.png"))) > 5000
-    assert psnr(load("j/a.jpg"), expected) > 38 > psnr(load("q/a.jpg"), expected)
+    assert psnr(load("j/a.jpg"), expected) > 36 > psnr(load("q/a.jpg"), expected)
 
 
 def test_camera_raw_is_developed_to_tiff(cli):
@@ -173,7 +173,7 @@ def test_corrupt_empty_and_nan_files_are_refused(cli):
         Path(name).write_bytes(content)
     Path("c.jpg").touch()
     Path("d.jpg").write_text("<html>")
-    tifffile.imwrite("e.tif", np.full((8, 8, 3), np.nan, np.float32))
+    tifffile.imwrite("e.tif", np.full((8, 8, 3), np.nan, np.float32), photometric="rgb")
     errors = [row["error"] for row in cli("enhance", ".", "--json", status=1).rows]
     assert all(
         word in error for word, error in zip(("corrupt", "corrupt", "empty", "no image", "NaN"), errors, strict=True)

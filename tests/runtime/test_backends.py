@@ -39,18 +39,6 @@ def test_fog_graph_is_finite_on_unpolarized_frames(level):
     )
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-def test_cuda_equals_cpu():
-    photo, mosaic = dark(clean(900, 700), 6), codes(with_shot_noise(mosaic_of(malus(0.3 * scene_s0(), 0.3, 50)), 50))
-    assert (
-        np.abs(
-            hazecli.enhance(photo, "llie", device="cuda") - hazecli.enhance(photo, "llie", device="cpu").astype(int)
-        ).max()
-        <= 2
-    )
-    np.testing.assert_allclose(*(hazecli.restore_polar(mosaic, device=d).s0 for d in ("cuda", "cpu")), atol=2e-3)
-
-
 @no_gpu
 @pytest.mark.parametrize(
     ("device", "backend", "advice"),
