@@ -1,5 +1,7 @@
 """All that one process does for the files of a run, on this machine or on one of a cluster."""
 
+import threading
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from hazecli.batch.assess import assess
@@ -42,11 +44,12 @@ class Desk:
         self.run, self.options, self.worker, self.watch = run, run.options, worker, watch
         self.budget = PixelBudget(run.options.max_megapixels)
         self.store = Store(run.options.output, run.options.overwrite, run.name)
+        self.one_video = threading.Lock()  # it keeps all cores busy, and an encoder takes much memory
 
     def do(self, job: Job) -> tuple[Outcome, str | None]:
         """The outcome, and its card if there is to be a report."""
         options, outcome = self.options, Outcome(job.item.path)
-        with self.budget.share() as admit:
+        with self.one_video if job.item.is_video else nullcontext(), self.budget.share() as admit:
             try:
                 self.worker.process(job.item, outcome, self.store, admit, job.steadied, self.watch)
             except Exception as error:

@@ -1,6 +1,6 @@
 """Restoring a stream of frames, and a video file."""
 
-import threading
+import shutil
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -26,8 +26,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Watch = Callable[[Path, int, int], None]  # told a video, its frames that are done, and their number (0 if unknown)
 MOST_FRAMES_AT_ONCE = 4  # in each of the two steps; a frame's tiles use the other cores
-
-one_video = threading.Lock()  # it keeps all cores busy, and an encoder takes much memory
 
 
 def restored_frames(
@@ -71,7 +69,7 @@ def restore_video(
     from hazecli.files.video_writing import writing
 
     tasks = Counter[str]()
-    with one_video, opened(clip.path, clip.format) as source, writing(clip, source, target, options.save) as writer:
+    with opened(clip.path, clip.format) as source, writing(clip, source, target, options.save) as writer:
         frames = outcome.timed("decode", frames_of(source, writer.copy))
         with closing(
             restored_frames(restorer, frames, options.photo, clip.pixels, writer.converted, clip.turns)
@@ -82,4 +80,7 @@ def restore_video(
                 tasks[task] += 1
                 watch(clip.path, tasks.total(), clip.count)
     outcome.task, outcome.notes, outcome.frames = tasks.most_common(1)[0][0], writer.notes, tasks.total()
+    if set(tasks) == {"none"} and not (options.save.strip or options.save.quality):
+        shutil.copyfile(clip.path, target)  # encoding again would only lose
+        outcome.notes = []
     outcome.megapixels = tasks.total() * clip.first.width * clip.first.height / 1e6

@@ -1,5 +1,6 @@
 """Reading a video frame by frame. This module needs the extra `video`."""
 
+import errno
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -28,6 +29,8 @@ def opened(path: Path, format: Format) -> Iterator[InputContainer]:
         with path.open("rb") as file, av.open(file, "r", format.container) as container:
             yield container
     except av.FFmpegError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):  # from an output that is written while this is open
+            raise
         cause = f"corrupt, cut short or of an unsupported kind ({error.strerror})"
         raise HazeError(f"the {format.name} video is {cause}") from error
 

@@ -72,6 +72,12 @@ def test_a_turned_video_is_judged_upright_and_keeps_its_rotation(cli, rotation):
     assert psnr(np.rot90(rgb(turned), rotation // 90), rgb(up)) > 45
 
 
+def test_a_good_video_is_copied_byte_for_byte(cli):
+    write_video("a.mp4", [clean(name="astronaut")] * 3)
+    assert cli("enhance", "a.mp4", "--json").rows[0]["task"] == "none"
+    assert outputs() == {"a.mp4": Path("a.mp4").read_bytes()}
+
+
 def test_odd_sides_are_kept(cli):
     write_video("a.mp4", dark_pan(2, 65, 47), "mpeg4")
     cli("enhance", "a.mp4")

@@ -4,7 +4,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from hazecli.nets.blocks import MRFE, ConvLayer, ResidualLearningBlock, SelfAttention
+from hazecli.nets.blocks import MRFE, ConvLayer, ResidualLearningBlock, SelfAttention, depthwise_by_matrices
 from hazecli.nets.mkoie import ID, LLIE, NHIE, Layout, MKoIE, Node, TaskOrientedNodeLearning, TaskSpecificModule
 from hazecli.nets.photo import PublishedMKoIE
 from hazecli.nets.tone import MAP_SIZES, MAPS, apply_maps, bounded
@@ -111,3 +111,10 @@ def test_the_right_maps_invert_equation_1():
     values = airlight, 1 / light, 1 / t, 0, 0, 0, 1
     maps = torch.cat([value * torch.ones(1, n, 8, 8) for value, n in zip(values, MAP_SIZES, strict=True)], 1)
     close(apply_maps(radiance * light * t + airlight * (1 - t), maps), radiance)
+
+
+@pytest.mark.parametrize("size", [(4, 4), (8, 6), (1, 7)])
+def test_the_matrices_for_small_planes_equal_the_dilated_convolutions(size):
+    block, x = MRFE(8), torch.randn(3, 8, *size, generator=torch.Generator().manual_seed(0))
+    kernels = torch.stack([branch.weight.flatten(1) for branch in block.branches])
+    torch.testing.assert_close(depthwise_by_matrices(x, kernels), torch.cat([b(x) for b in block.branches], 1))

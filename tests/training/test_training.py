@@ -54,6 +54,14 @@ def test_a_killed_run_resumes_to_the_same_weights(photos, tmp_path):
     torch.testing.assert_close(load_file(tmp_path / "resumed"), load_file(tmp_path / "whole"))
 
 
+def test_bfloat16_gives_nearly_the_same_step(photos, tmp_path):
+    recipe = replace(load_recipe("photo"), config=TINY, sources=(photos,), batch=3, crop=32, steps=2)
+    losses = []
+    for coarse in (False, True):
+        run(replace(recipe, bfloat16=coarse), tmp_path / str(coarse), lambda update: losses.append(update.loss))
+    assert losses[:2] != losses[2:] == pytest.approx(losses[:2], rel=0.02)
+
+
 def test_a_time_limit_ends_the_run_with_a_validation(photos, tmp_path):
     recipe = replace(load_recipe("photo"), config=TINY, sources=(photos,), batch=3, crop=32)
     progress = run(recipe, tmp_path / "checkpoint", seconds=1e-6).progress
