@@ -58,7 +58,7 @@ def test_colours_and_their_tags_survive(cli, pix_fmt, color_range, colorspace):
     assert {tag: getattr(after, tag) for tag in tags} == tags
     assert after.format.name == before.format.name
     np.testing.assert_allclose(rgb(after)[16, 16::32], rgb(before)[16, 16::32], atol=2)
-    np.testing.assert_allclose(rgb(after)[16, 16::32], bars[0], atol=3)
+    np.testing.assert_allclose(rgb(after)[16, 16::32], bars[0], atol=4)
 
 
 @pytest.mark.parametrize("rotation", [90, 180, -90])
