@@ -80,9 +80,10 @@ class Spectra:
     def is_white_noise(self) -> bool:
         """Whether strong, unprocessed noise is all there is at high frequencies. No developed photo has that."""
         quarter = self.side // 4
-        corner = self.power[:, quarter * 3 // 2 : -quarter * 3 // 2, quarter * 3 // 2 :].mean()
+        corner = self.power[:, quarter * 3 // 2 : -quarter * 3 // 2, quarter * 3 // 2 :].mean((1, 2))
         middle = self.power[:, quarter // 2 : quarter, quarter // 2 : quarter].mean()
-        return bool(corner > 0.7 * middle and corner > NOISY**2 * np.square(self.window).sum())
+        strong = np.median(corner) > NOISY**2 * np.square(self.window).sum()  # in most patches, unlike a texture
+        return bool(strong and corner.mean() > 0.7 * middle)
 
 
 def is_mosaic(plane: np.ndarray) -> bool:
