@@ -2,6 +2,7 @@
 
 import logging
 import os
+import socket
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import suppress
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import urlsplit
 
 import ray
 from ray.exceptions import RayError, RayTaskError
@@ -22,6 +24,7 @@ from hazecli.runtime.tiles import THREADS_VARIABLE
 
 RETRIES = 3  # of a file whose worker died
 WORKERS_A_GPU = 4
+CONNECT_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -52,19 +55,25 @@ def at_desk(order: Order, work: Callable[[Desk, Any], Any], item: Any) -> Any:
     return work(desk_for(order), item)
 
 
+def connect(address: str) -> None:
+    try:
+        if (place := urlsplit("//" + address.rpartition("//")[2])).port:  # Ray would try a dead port for many minutes
+            socket.create_connection((place.hostname, place.port), CONNECT_SECONDS).close()
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+    except OSError as error:
+        raise UsageError(f"no Ray cluster answers at {address}: start one with ray start --head") from error
+    except (ValueError, RuntimeError, RayError) as error:
+        raise UsageError(f"cannot join the Ray cluster at {address}: {' '.join(str(error).split())}") from error
+
+
 class Cluster:
     def __init__(self, run: Run, worker: Worker) -> None:
         self.order, self.options = Order(run, Path.cwd(), tuple(worker.settings.values())), run.options
 
     def __enter__(self) -> Self:
         self.connected = not ray.is_initialized()  # a program that has its own connection keeps it
-        try:
-            if self.connected:
-                ray.init(self.options.ray, logging_level=logging.ERROR, log_to_driver=False)
-        except (ConnectionError, ValueError, RuntimeError) as error:
-            raise UsageError(
-                f"no Ray cluster answers at {self.options.ray}: start one with ray start --head"
-            ) from error
+        if self.connected:
+            connect(str(self.options.ray))
         resources, device = ray.cluster_resources(), self.options.hardware.device
         if device.startswith("cuda") and not resources.get("GPU"):
             self.__exit__()

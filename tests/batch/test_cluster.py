@@ -9,12 +9,20 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
 import pytest
 from films import dark_pan, write_video
 from samples import clean, codes, dark, malus, mosaic_of, outputs, save, scene_s0
+
+from hazecli.batch.cluster import Order, desk_for
+from hazecli.batch.desk import Run
+from hazecli.batch.store import Store
+from hazecli.batch.work import Worker
+from hazecli.errors import UsageError
+from hazecli.options import BatchOptions
 
 
 @pytest.fixture(scope="module")
@@ -92,3 +100,24 @@ def test_a_killed_worker_loses_nothing_and_nothing_is_written_twice(cli, cluster
     cli("enhance", "in", "-o", "local")
     assert outputs() == outputs("local")
     assert not list(Path("enhanced/.hazecli").glob("run-*"))
+
+
+def test_an_address_with_no_cluster_gets_one_line(cli):
+    save("a.png", dark(clean()))
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        run = cli("enhance", "a.png", "--ray", f"127.0.0.1:{unused.getsockname()[1]}", status=2)
+    assert run.err.count("\n") == 1 and "ray start --head" in run.err
+
+
+def test_a_worker_loads_its_model_once_and_checks_its_storage_and_weights(cli, monkeypatch):
+    monkeypatch.setenv("HAZECLI_THREADS", "2")
+    monkeypatch.setattr("ray.util.get_node_ip_address", lambda: "there")
+    run = Run(BatchOptions(), "name", 1)
+    order = Order(run, Path.cwd(), tuple(Worker(run.options).settings.values()))
+    with pytest.raises(UsageError, match="shared storage"):
+        desk_for(order)
+    with Store(run.options.output, False, run.name):
+        assert desk_for(order) is desk_for(replace(order))
+        with pytest.raises(UsageError, match="other weights"):
+            desk_for(replace(order, settings=()))
