@@ -64,13 +64,13 @@ def distant_haze(scene: Scene, airlight: np.ndarray, rng: Generator) -> Pair:
 
 
 def day_haze(scene: Scene, rng: Generator) -> Pair:
-    scene = daylight(scene, rng)
+    as_taken, scene = scene, daylight(scene, rng)
     radiance, airlight = scene.radiance, np.full((3, 1, 1), 1 - 0.42 * rng.random() ** 1.3, np.float32)
     if chance(rng, 0.17):
         return distant_haze(scene, airlight, rng)
     if chance(rng, 0.16):  # thick, uneven and tinted, in a photo exposed for the haze
-        radiance = radiance ** rng.uniform(1, 1.35) * rng.uniform(0.8, 1)
-        t = transmission(rng, 0.4 + 0.6 * scene.distance, rng.uniform(1, 3), patchy=chance(rng, 0.7))
+        radiance = as_taken.radiance ** rng.uniform(1, 1.2) * rng.uniform(0.8, 1)
+        t = transmission(rng, 0.4 + 0.6 * as_taken.distance, rng.uniform(1, 3), patchy=chance(rng, 0.7))
         cold = np.array([-1, 0, 1], np.float32)[:, None, None] * rng.uniform(0, 0.12)
         airlight = rng.uniform(0.5, 0.8) * (colour_cast(rng, 0.05) + cold)
         airlight = airlight * (0.85 + 0.3 * smooth_field(rng, t.shape, 3))
@@ -119,12 +119,19 @@ def dusk_haze(scene: Scene, rng: Generator) -> Pair:
     return Pair(record(rng, noisy, 0.1), from_planes(scene.radiance, np.uint8), None, from_planes(calmer, np.uint8))
 
 
+def graded(image: np.ndarray, blackness: float, contrast: float) -> np.ndarray:
+    """As a photographer finishes a night photo: with its darkest parts black, and an S-curve."""
+    black = blackness * np.quantile(image[:, ::8, ::8], 0.02, (1, 2), keepdims=True).astype(np.float32).clip(0, 0.5)
+    image = ((image - black) / (1 - black)).clip(0, 1)
+    return image + contrast * image * (1 - image) * (2 * image - 0.6)
+
+
 def lamplit_haze(scene: Scene, rng: Generator) -> Pair:
     """Lamps that glow in a coloured haze, behind a dark foreground. The target keeps a little of it, to look real."""
     lit = night(scene, rng)
-    radiance, cast = lit.scene.radiance, (lit.colour / lit.colour.max()) ** rng.uniform(0, 0.5)
+    radiance, cast = lit.scene.radiance, (lit.colour / lit.colour.max()) ** rng.uniform(0, 0.25)
     dim = rng.uniform(0.55, 1) * cast
-    light = shadow_light(rng, lit.scene, rng.uniform(1, 1.35)) * (dim + (1 - dim) * radiance.mean(0) ** 4)
+    light = shadow_light(rng, lit.scene, rng.uniform(1, 1.2)) * (dim + (1 - dim) * radiance.mean(0) ** 4)
     grey, view = radiance.mean(0), np.ones_like(radiance[0])
     if chance(rng, 0.5):  # the darkest details become silhouettes in front of the glow
         view = (2.5 * grey / (float(np.quantile(grey[::8, ::8], rng.uniform(0.15, 0.5))) + 1e-3) - 1.5).clip(0.1, 1)
@@ -137,10 +144,9 @@ def lamplit_haze(scene: Scene, rng: Generator) -> Pair:
     hazy = observe(radiance, light, t, airlight)
     hazy += (1 - hazy) * scattered
     target = radiance + (1 - radiance) * (0.3 * airlight * (1 - t) + 0.15 * scattered + 0.3 * scattered**4)
-    if chance(rng, 0.7):  # a photographer has set the black point and the contrast
-        black = rng.uniform(0.5, 1) * np.quantile(hazy[:, ::8, ::8], 0.01, (1, 2), keepdims=True).astype(np.float32)
-        hazy = ((hazy - black) / (1 - black)).clip(0)
-        hazy += rng.uniform(0, 0.8) * hazy * (1 - hazy) * (2 * hazy - 0.6)
+    contrast = rng.uniform(0, 0.8)
+    hazy = graded(hazy, rng.uniform(0.5, 1), contrast) if chance(rng, 0.7) else hazy
+    target = graded(target, 1, contrast)
     hazy += sensor_noise(rng, hazy, 0.02)
     return Pair(record(rng, hazy, 0.75), from_planes(target, np.uint8), "nhie")
 

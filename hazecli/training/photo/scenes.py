@@ -101,11 +101,11 @@ def night(scene: Scene, rng: Generator) -> Night:
         cv2.ellipse(lamps, (int(x * width), int(y * height)), radii, 0, 0, 360, (255,), -1, cv2.LINE_AA)
     light = cv2.resize(np.minimum(rng.uniform(0.35, 0.75) + 0.35 * pools, 1), (width, height))
     light *= 1 - rng.uniform(0.5, 0.95) * ((scene.distance - 0.5) / 0.35).clip(0, 1)
-    tint = (colour / colour.max()) ** rng.uniform(0.1, 0.55)
+    tint = (colour / colour.max()) ** rng.uniform(0.15, 0.75)
     scene = replace(scene, radiance=scene.radiance * light * tint)
     if chance(rng, 0.45):
         scene = add_sky(scene, rng, log_uniform(rng, 0.01, 0.12) * tint * colour_cast(rng, 0.3))
-    core = lamps.astype(np.float32) / 255
+    core = lamps.astype(np.float32) * (chance(rng, 0.85) / 255)  # at times, all lamps are hidden
     halo = cv2.GaussianBlur(core, (0, 0), 0.012 * max(height, width))
     radiance = np.minimum(scene.radiance + core + 1.2 * halo * colour, 1)
     return Night(replace(scene, radiance=radiance), np.stack([cv2.resize(g, (width, height)) for g in glow]), colour)
