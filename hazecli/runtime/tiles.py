@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from typing import TypeVar
 
@@ -51,23 +51,22 @@ class Tiling:
     margin: int = 0  # pixels that the network needs around that part; a multiple of `multiple`
     multiple: int = 1  # of the sides that the network takes
 
+    def parts(self, window: Window, side: int) -> Iterator[Window]:
+        rows, columns = (spans(part.start, part.stop, side, self.multiple) for part in window)
+        return product(rows, columns)
+
+    def attempt(self, work: Callable[[Window], None], window: Window) -> None:
+        """A tile that does not fit in the memory is done again in parts of half its side."""
+        try:
+            return work(window)
+        except MemoryError:
+            if (side := math.ceil(max(part.stop - part.start for part in window) / 2)) < SMALLEST_TILE:
+                raise
+        for part in self.parts(window, side):  # outside the handler, whose traceback holds on to the memory
+            self.attempt(work, part)
+
     def work_through(self, work: Callable[[Window], None], shape: tuple[int, ...]) -> None:
-        """Tiles in parallel. One that does not fit in the memory is done again in parts of half its side."""
-
-        def parts(window: Window, side: int) -> Iterator[Window]:
-            rows, columns = (spans(part.start, part.stop, side, self.multiple) for part in window)
-            return product(rows, columns)
-
-        def attempt(window: Window) -> None:
-            try:
-                return work(window)
-            except MemoryError:
-                if (side := math.ceil(max(part.stop - part.start for part in window) / 2)) < SMALLEST_TILE:
-                    raise
-            for part in parts(window, side):  # outside the handler, whose traceback holds on to the memory
-                attempt(part)
-
-        in_parallel(attempt, parts((slice(0, shape[0]), slice(0, shape[1])), self.side))
+        in_parallel(partial(self.attempt, work), self.parts((slice(0, shape[0]), slice(0, shape[1])), self.side))
 
     def cut(self, image: np.ndarray, window: Window) -> tuple[np.ndarray, Window]:
         """The window with its margins, and where in that piece the window lies.

@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import cv2
 import numpy as np
 import pytest
@@ -122,3 +125,14 @@ def test_baselines_help():
     photo = clean()
     assert psnr(dark_channel_prior(hazy(photo)), photo) > psnr(hazy(photo), photo) + 3
     assert psnr(clahe(dark(photo)), photo) > psnr(dark(photo), photo) + 1
+
+
+def test_a_photo_is_freed_without_waiting_for_the_garbage_collector():
+    photo = dark(clean())
+    gc.disable()
+    try:
+        alive = weakref.ref(photo), weakref.ref(hazecli.enhance(photo, "llie").base)
+        del photo
+        assert [reference() for reference in alive] == [None, None]
+    finally:
+        gc.enable()
