@@ -22,7 +22,7 @@ ENCODERS = {"hevc": "libx265", "vp8": "libvpx-vp9", "vp9": "libvpx-vp9", "av1": 
 LOSSLESS = ("ffv1", "ffvhuff", "huffyuv", "png", "qtrle", "rawvideo", "utvideo")
 TUNING = {  # encoder: its worst CRF, and its other options
     H264: (51, {"preset": "veryfast", "x264-params": "cpu-independent=1"}),  # or its bytes vary with AVX-512
-    "libx265": (51, {"preset": "veryfast", "x265-params": "log-level=none"}),
+    "libx265": (51, {"preset": "veryfast", "x265-params": "log-level=none:bframes=0"}),  # or its bytes vary
     "libvpx-vp9": (63, {"b": "0", "cpu-used": "4", "row-mt": "1"}),
     "libsvtav1": (63, {"preset": "9"}),
 }
