@@ -78,7 +78,7 @@ def load_recipe(name: str) -> Recipe:
     """A preset by its name, or a TOML file by its path."""
     presets = {path.stem: path for path in sorted(PRESETS.glob("*.toml"))}
     try:
-        return Recipe.from_dict(tomllib.loads(presets.get(name, Path(name)).read_text("utf-8")))
+        return Recipe.from_dict(tomllib.loads(presets.get(name, Path(name)).read_text("utf-8-sig")))
     except OSError as error:
         raise UsageError(f"{name!r} is neither a recipe file nor one of the presets {', '.join(presets)}") from error
     except (ValueError, TypeError) as error:
