@@ -46,7 +46,8 @@ def steadied(worker: "Worker", frames: Iterable[tuple[Input, Glance | None]]) ->
             yield None
             continue
         is_photo = isinstance(glance.reading, Reading)
-        if series != (series := (item.path.parent, glance.size, is_photo)):
+        if (its_series := (item.path.parent, glance.size, is_photo)) != series:
+            series = its_series
             steadier = (
                 PhotoSteadier(worker.photo, options.photo.task)
                 if is_photo

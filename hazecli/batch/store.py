@@ -89,10 +89,11 @@ class Store:
     def commit(self, receipt: str, kind: str, task: str, staged: Mapping[str, Path], like: os.stat_result) -> None:
         """Outputs take the input's date. The record is written first, so no kill leaves an output without one."""
         entry = Entry(receipt, kind, task, {name: str(file_digest(path)) for name, path in staged.items()}, self.run)
+        for path in staged.values():
+            os.utime(path, ns=(like.st_atime_ns, like.st_mtime_ns))
         with self.among_threads, self.among_runs:
             self.check_free(receipt, staged)
             self.ledger.add(entry)
             for name, path in reversed(list(staged.items())):
-                os.utime(path, ns=(like.st_atime_ns, like.st_mtime_ns))
                 (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
                 os.replace(path, self.folder / name)

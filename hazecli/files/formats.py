@@ -33,17 +33,12 @@ GIF = Format("GIF", ("gif",))
 CAMERA_RAW = Format("camera RAW", CAMERA_SUFFIXES)
 NPY = Format("NumPy", ("npy",))
 HEADERLESS = Format("headerless", ("raw",))
-MP4, QUICKTIME, MATROSKA, WEBM, AVI, TRANSPORT_STREAM = (
-    Format(name, (), container=container)
-    for name, container in {
-        "MP4": "mp4",
-        "QuickTime": "mov",
-        "Matroska": "matroska",
-        "WebM": "webm",
-        "AVI": "avi",
-        "MPEG-TS": "mpegts",
-    }.items()
-)
+MP4 = Format("MP4", (), container="mp4")
+QUICKTIME = Format("QuickTime", (), container="mov")
+MATROSKA = Format("Matroska", (), container="matroska")
+WEBM = Format("WebM", (), container="webm")
+AVI = Format("AVI", (), container="avi")
+TRANSPORT_STREAM = Format("MPEG-TS", (), container="mpegts")
 SOUND_BRANDS = (b"M4A ", b"M4B ", b"M4P ")
 BY_SUFFIX = {
     suffix: format

@@ -14,6 +14,7 @@ from av.video.reformatter import ColorTrc, Interpolation, VideoReformatter
 
 from hazecli.errors import HazeError
 from hazecli.files.formats import Format
+from hazecli.files.limits import Admit
 
 # Without these, FFmpeg's quick conversions darken by about a level, which a dark frame's gain would multiply.
 EXACT = (
@@ -46,7 +47,7 @@ def main_stream(container: InputContainer) -> av.VideoStream:
 class Clip:
     """A video file. Its first frame stands for all in size, pixel format, colour tags and rotation."""
 
-    def __init__(self, path: Path, format: Format, admit: Callable[[int, int], None]) -> None:
+    def __init__(self, path: Path, format: Format, admit: Admit) -> None:
         self.path, self.format = path, format
         with opened(path, format) as container:
             stream = main_stream(container)
@@ -58,8 +59,8 @@ class Clip:
         if first.color_trc == ColorTrc.SMPTE2084:
             raise HazeError("it is HDR video with the PQ curve, which the model would misread: tone-map it first")
         self.first, self.turns = first, round(first.rotation / 90)
-        deep, alpha = first.format.components[0].bits > 8, any(part.is_alpha for part in first.format.components)
-        self.rgb = [["rgb24", "rgba"], ["rgb48le", "rgba64le"]][deep][alpha]
+        deep, self.alpha = first.format.components[0].bits > 8, any(part.is_alpha for part in first.format.components)
+        self.rgb = [["rgb24", "rgba"], ["rgb48le", "rgba64le"]][deep][self.alpha]
 
     def pixels(self, frame: av.VideoFrame) -> np.ndarray:
         """RGB as stored, not turned upright."""

@@ -38,12 +38,13 @@ def encoder_options(encoder: str, quality: int, container: str | None) -> dict[s
     return options | in_order | {"crf": str(max(round(worst * (1 - quality / 100) ** 0.5), encoder != H264))}
 
 
-def pixel_format(encoder: str, frame: av.VideoFrame) -> str:
+def pixel_format(encoder: str, clip: Clip) -> str:
     """The frame's own, or the nearest that the encoder has. H.264 and H.265 cannot halve the colour of an odd side."""
+    frame = clip.first
     known = av.Codec(encoder, "w").video_formats or [frame.format]
     if encoder in (H264, "libx265") and (frame.width % 2 or frame.height % 2):
         known = [format for format in known if "444" in format.name]
-    best = find_best_pix_fmt_of_list(known, frame.format, any(part.is_alpha for part in frame.format.components))[0]
+    best = find_best_pix_fmt_of_list(known, frame.format, clip.alpha)[0]
     return best.name if best else known[0].name
 
 
@@ -56,9 +57,7 @@ class ClipWriter:
         for stream in source.streams:
             if stream.index == original.index:
                 made: av.stream.Stream = self.add_video(original, save.quality or QUALITY)
-            elif stream.type in ("audio", "subtitle", "attachment") and (
-                stream.codec_context or stream.type == "attachment"
-            ):
+            elif stream.type == "attachment" or (stream.type in ("audio", "subtitle") and stream.codec_context):
                 made = self.copies[stream.index] = target.add_stream_from_template(stream, opaque=True)
             elif stream.type == "audio":
                 raise HazeError("its sound is in a codec that cannot be copied")
@@ -87,7 +86,7 @@ class ClipWriter:
         assert isinstance(stream, av.VideoStream)
         self.video, self.context = stream, stream.codec_context
         self.context.width, self.context.height = first.width, first.height
-        self.context.pix_fmt, self.context.thread_type = pixel_format(encoder, first), "AUTO"
+        self.context.pix_fmt, self.context.thread_type = pixel_format(encoder, self.clip), "AUTO"
         self.context.time_base = stream.time_base = original.time_base
         for tag in COLOUR_TAGS:
             setattr(self.context, tag, getattr(first, tag))

@@ -15,11 +15,12 @@ def reduced(plane: np.ndarray, side: int) -> np.ndarray:
     return cv2.resize(plane, (side, side), interpolation=cv2.INTER_AREA)
 
 
-def moved(plane: np.ndarray, flow: np.ndarray) -> np.ndarray:
-    """A square plane of the last frame, at the places where `flow` finds its content in this one."""
-    side = len(plane)
-    places = np.indices(plane.shape, np.float32)[::-1].transpose(1, 2, 0) + reduced(flow, side) * (side / len(flow))
-    return cv2.remap(plane, np.ascontiguousarray(places), None, cv2.INTER_LANCZOS4, borderMode=cv2.BORDER_REPLICATE)
+def moved(planes: np.ndarray, flow: np.ndarray) -> np.ndarray:
+    """Square planes (C, n, n) of the last frame, at the places where `flow` finds their content in this one."""
+    side = planes.shape[-1]
+    grid = np.indices((side, side), np.float32)[::-1].transpose(1, 2, 0)
+    places = np.ascontiguousarray(grid + reduced(flow, side) * (side / len(flow)))
+    return np.stack([cv2.remap(p, places, None, cv2.INTER_LANCZOS4, borderMode=cv2.BORDER_REPLICATE) for p in planes])
 
 
 class Steadier:
@@ -43,7 +44,7 @@ class Steadier:
         spread = float(grey.std()) + 0.05 * level
         images = [np.clip(110 + 40 * (x - level) / spread, 0, 255).astype(np.uint8) for x in (grey, last)]
         self.flow = self.tracker.calc(images[0], images[1], None)  # type: ignore[call-overload]
-        before, now = reduced(moved(last, self.flow), GRID), reduced(grey, GRID)
+        before, now = reduced(moved(last[None], self.flow)[0], GRID), reduced(grey, GRID)
         change = float(np.median((now - before) / (np.abs(now) + 0.1 * level)))
         self.rate = min(LEAST_RATE + RATE_PER_EXPOSURE * max(abs(change) - STEADY_EXPOSURE, 0), 1)
         error = np.abs(now - before) / spread
@@ -65,7 +66,7 @@ class Steadier:
         It gets the mean correction of the other places, so that it does not stand out from them.
         """
         if name in self.memory:
-            lag = np.stack([moved(plane, self.flow) for plane in self.memory[name]]) - fresh
+            lag = moved(self.memory[name], self.flow) - fresh
             matched = reduced(self.matched, fresh.shape[-1])
             common = (lag * matched).sum((1, 2), keepdims=True) / (matched.sum() + 1)
             fresh = fresh + (1 - self.rate) * (common + matched * (lag - common))
