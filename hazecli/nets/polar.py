@@ -15,12 +15,17 @@ class TwoStage(Network):
     """Stage 1 runs at full size. Stage 2 reads a copy of `size` pixels, and its maps are applied at full size."""
 
     def __init__(
-        self, size: int, enhance_widths: Sequence[int], dehaze_widths: Sequence[int], airlight_gate: bool = False
+        self,
+        size: int,
+        enhance_widths: Sequence[int],
+        dehaze_widths: Sequence[int],
+        airlight_gate: bool = False,
+        refining: bool = False,
     ) -> None:
         super().__init__()
         self.size = size
         self.enhancement = EnhancementModule(enhance_widths, airlight_gate)
-        self.dehazing = DehazingModule(dehaze_widths)
+        self.dehazing = DehazingModule(dehaze_widths, refining)
 
     @staticmethod
     def defog(stokes: Tensor, maps: Tensor, rows: Tensor, columns: Tensor) -> Tensor:

@@ -13,10 +13,21 @@ FOG_MAP_SIZES = (3, 1, 1)  # the airlight's Stokes vector, 1/t, and the gain of 
 FOG_MAPS = sum(FOG_MAP_SIZES)
 ANGLE_FEATURES, POLARIZATION_FEATURES, FRAME_FEATURES = 12, 8, 12
 BRANCH_WIDTH, HIDDEN = 16, 64
+POOL_DEVIATIONS = (1.2, 2.5, 5)  # in cells
+REFINER_WIDTHS = (32, 48, 64)
+
+Fog = tuple[Tensor, Tensor, Tensor]  # the airlight's S0, its (S1, S2), and the two gains
 
 
 def frame_mean(x: Tensor) -> Tensor:
     return x.mean((2, 3), True)
+
+
+def blurred(x: Tensor, deviation: float) -> Tensor:
+    """Weighted sums over the neighbours in a square plane. The weights have long tails, and do not add up to 1."""
+    places = torch.arange(x.shape[2], device=x.device, dtype=x.dtype)
+    weights = (1 + ((places[:, None] - places) / deviation).square() / 4) ** -3
+    return weights @ x @ weights
 
 
 def turned(vectors: Tensor, direction: Tensor) -> Tensor:
@@ -81,6 +92,42 @@ class MRM(nn.Module):
         return torch.cat([branch(x) for branch in self.branches], 1)
 
 
+class Refiner(nn.Module):
+    """A second look, at the scene that the first maps give and at other guesses of the airlight's polarization.
+
+    Those guesses are means over ever wider regions of the cells that seem unpolarized. They carry the airlight across a
+    polarized object, whose polarization a cell alone would take for the fog's.
+    """
+
+    GUESSES = len(POOL_DEVIATIONS) + 2
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.trust = nn.Conv2d(width, 1, 1)
+        self.head = nn.Conv2d(width + 2 * self.GUESSES + 7, REFINER_WIDTHS[0], 1)
+        self.msfem = MSFEM(REFINER_WIDTHS, whole_frame=True)
+        self.output = nn.Conv2d(REFINER_WIDTHS[0], 2 * self.GUESSES + 3, 1)
+        for layer in (self.trust, self.output):
+            for parameter in layer.parameters():
+                nn.init.zeros_(parameter)
+
+    def forward(self, features: Tensor, s0: Tensor, polarized: Tensor, trust: Tensor, first: Fog) -> Fog:
+        veil, linear_veil, gains = first
+        weights = torch.exp(6 * torch.tanh(trust + 0.2 * self.trust(features)))
+        sums = weights * torch.cat([veil, polarized], 1)
+        pools = [frame_mean(sums), *(blurred(sums, deviation) for deviation in POOL_DEVIATIONS)]
+        guesses = [veil * pool[:, 1:] / pool[:, :1] - linear_veil for pool in pools] + [polarized - linear_veil]
+        mean, least = F.avg_pool2d(s0, CELL) - veil, -F.max_pool2d(-s0, CELL) - veil
+        scene = mean.clamp(min=0) + 0.03
+        seen = [torch.log(scene) + 1, 6 * least, 4 * (veil - frame_mean(veil)), gains.log() - 1]
+        seen += [15 * guesses[-1] / scene, *(60 * guess for guess in guesses)]
+        raw = self.output(self.msfem(self.head(torch.cat([features, 2 * torch.tanh(torch.cat(seen, 1) / 2)], 1))))
+        *shares, corrections = raw.split([2] * self.GUESSES + [3], 1)
+        linear_veil = sum((0.3 * share * guess for share, guess in zip(shares, guesses, strict=True)), linear_veil)
+        more_veil, more_gains = torch.exp(0.3 * torch.tanh(0.2 * corrections)).split([1, 2], 1)
+        return veil * more_veil, linear_veil, gains * more_gains
+
+
 class DehazingModule(nn.Module):
     """Stokes planes (N, 3, S, S) give maps (N, FOG_MAPS, S/8, S/8) for `remove_fog`, and a logit that there is fog.
 
@@ -88,7 +135,7 @@ class DehazingModule(nn.Module):
     the exposure nor the camera's roll matters.
     """
 
-    def __init__(self, widths: Sequence[int]) -> None:
+    def __init__(self, widths: Sequence[int], refining: bool = False) -> None:
         super().__init__()
         joined = widths[0] + BRANCH_WIDTH
         self.head = nn.Conv2d(ANGLE_FEATURES + POLARIZATION_FEATURES, widths[0], 1)
@@ -97,6 +144,7 @@ class DehazingModule(nn.Module):
         self.pfem = PFEM()
         self.context = perceptron(joined + FRAME_FEATURES, joined + sum(MRM.OUTPUTS) + 1)
         self.mrm = MRM(joined)
+        self.refiner = Refiner(joined) if refining else None
 
     def forward(self, copy: Tensor) -> tuple[Tensor, Tensor]:
         level = frame_mean(copy[:, :1]).clamp(min=1e-9)
@@ -110,12 +158,14 @@ class DehazingModule(nn.Module):
         context = self.context(torch.cat([frame_mean(features), frame], 1))
         context, shared, fog = context.split([features.shape[1], sum(MRM.OUTPUTS), 1], 1)
         raw = 0.2 * self.mrm(features + context) + 0.5 * shared
-        veil, linear_veil, gains = self.fog_maps(raw, s0, F.avg_pool2d(linear, CELL))
+        polarized = F.avg_pool2d(linear, CELL)
+        first = self.fog_maps(raw, s0, polarized)
+        veil, linear_veil, gains = self.refiner(features, s0, polarized, raw[:, 4:5], first) if self.refiner else first
         return torch.cat([veil * level, turned(linear_veil, direction) * level, gains], 1), 3 * fog.flatten()
 
     @staticmethod
-    def fog_maps(raw: Tensor, s0: Tensor, polarized: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The MRM's outputs in physical terms: the airlight's S0, its (S1, S2), and the two gains."""
+    def fog_maps(raw: Tensor, s0: Tensor, polarized: Tensor) -> Fog:
+        """The MRM's outputs in physical terms."""
         veil, clearing, depolarization, local, trust, correction = raw.split([1, 1, 1, 1, 1, 2], 1)
         floor = (-F.max_pool2d(-s0, CELL)).amin((2, 3), True).clamp(min=0)
         veil = (0.8 * floor + 0.1) * torch.exp(2 * torch.tanh(veil / 2))

@@ -18,7 +18,7 @@ PRESETS = Path(str(files("hazecli.training") / "presets"))
 class Source:
     """A folder of training data. `share` is its weight among the sources that serve a task."""
 
-    kind: str  # clean, night, pairs, unpaired; polar
+    kind: str  # clean, night, pairs, hazy, unpaired; polar
     folder: str
     task: str | None = None  # of all but clean photos
     depth: str | None = None  # folder of depth maps for clean photos

@@ -1,11 +1,12 @@
 import math
 
 import numpy as np
+import pytest
 import torch
 from samples import malus, mosaic_of
 
 from hazecli.nets.attention import MSFEM, RAM
-from hazecli.nets.polar_dehaze import MRM, PFEM, DehazingModule, remove_fog, turned
+from hazecli.nets.polar_dehaze import MRM, PFEM, DehazingModule, Refiner, remove_fog, turned
 from hazecli.nets.polar_enhance import EnhancementModule
 
 
@@ -44,13 +45,32 @@ def test_the_airlight_gate_keeps_s1_even_across_an_edge_of_s0():
     assert errors[1] < 0.3 * errors[0]
 
 
-def test_stage_2_follows_the_exposure_and_the_camera_s_roll():
+@pytest.mark.parametrize("refining", [False, True])
+def test_stage_2_follows_the_exposure_and_the_camera_s_roll(refining):
     torch.manual_seed(0)
-    net, direction = DehazingModule((8, 8, 8)), torch.tensor([0.6, 0.8])[None, :, None, None]
+    net, direction = DehazingModule((8, 8, 8), refining), torch.tensor([0.6, 0.8])[None, :, None, None]
+    if refining:
+        torch.nn.init.normal_(net.refiner.output.weight, std=0.1)
     copy = torch.rand(1, 3, 64, 64) * torch.tensor([1, 0.2, 0.1])[:, None, None]
     (maps, fog), (other, other_fog) = net(copy), net(0.01 * torch.cat([copy[:, :1], turned(copy[:, 1:], direction)], 1))
     expected = torch.cat([0.01 * maps[:, :1], 0.01 * turned(maps[:, 1:3], direction), maps[:, 3:]], 1)
     torch.testing.assert_close((other, other_fog), (expected, fog), rtol=1e-3, atol=1e-6)
+
+
+def test_an_untrained_refiner_changes_nothing():
+    plain, refined, copy = DehazingModule((8, 8, 8)), DehazingModule((8, 8, 8), True), torch.rand(2, 3, 64, 64)
+    assert not refined.load_state_dict(plain.state_dict(), strict=False).unexpected_keys
+    torch.testing.assert_close(refined(copy), plain(copy))
+
+
+def test_the_refiner_can_carry_the_airlight_across_a_polarized_object():
+    refiner, veil, trust = Refiner(4), torch.full((1, 1, 16, 16), 0.5), torch.full((1, 1, 16, 16), 3.0)
+    polarized = torch.cat([0.2 * veil, 0 * veil], 1)
+    polarized[:, 1, 6:10, 6:10], trust[..., 6:10, 6:10] = 0.3, -3
+    refiner.output.bias.data[2:4] = 1 / 0.3  # the whole of the narrowest pool's guess
+    first = veil, polarized, torch.ones(1, 2, 16, 16)
+    _, airlight, _ = refiner(torch.zeros(1, 4, 16, 16), torch.ones(1, 1, 128, 128), polarized, trust, first)
+    torch.testing.assert_close(airlight, torch.cat([0.2 * veil, 0 * veil], 1), atol=1e-3, rtol=0)
 
 
 def test_the_right_maps_remove_fog():

@@ -67,3 +67,21 @@ def test_gradient_loss_ignores_an_offset():
 def test_muon_evens_out_singular_values():
     values = torch.linalg.svdvals(orthogonalized(torch.randn(40, 16, generator=torch.Generator().manual_seed(0))))
     assert 0.6 < values.min() <= values.max() < 1.3
+
+
+def test_log_error_counts_a_decibel_alike_on_every_photo():
+    def loss(*deviations):
+        return losses.log_error(torch.tensor(deviations)[:, None, None, None].expand(-1, 3, 2, 2)).item()
+
+    assert loss(0.0) == 0
+    assert loss(0.4, 0.8) - loss(0.2, 0.8) == pytest.approx(math.log(2) / 2, abs=0.005)
+    assert loss(0.2, 0.8) == pytest.approx(loss(0.4, 0.4), abs=0.005)
+
+
+def test_a_small_polarized_object_counts_nearly_as_much_as_a_large_one():
+    def loss(small, large):
+        truth = torch.cat([light(0.5, 0), light(0.5, 0)])
+        truth[0, 1:, 1:] = 0
+        return polarization_losses(torch.cat([light(0.5, small), light(0.5, large)]), truth, CURVE)["aop"]
+
+    assert 0.7 < loss(10, 0) / loss(0, 10) < 1

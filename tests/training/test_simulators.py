@@ -8,7 +8,7 @@ from samples import clean, codes, load, malus, mosaic_of, outputs, psnr, save, s
 from hazecli.polar.stokes import degree
 from hazecli.tasks import TASKS
 from hazecli.training.photo.camera import with_white_noise
-from hazecli.training.photo.degrade import observe, training_pair, transmission
+from hazecli.training.photo.degrade import observe, observe_linearly, smoky_room, training_pair, transmission
 from hazecli.training.photo.scenes import Scene, exposed, night
 from hazecli.training.polar.fog import Fog, veil_of
 from hazecli.training.polar.invent import invent_polarization
@@ -17,6 +17,19 @@ from hazecli.training.polar.sensor import expose
 
 def test_observe_is_equation_1():
     assert observe(np.array(0.5), 0.4, 0.25, 0.8) == pytest.approx(0.5 * 0.4 * 0.25 + 0.8 * 0.75)
+
+
+def test_haze_in_linear_light_is_equation_1_on_the_powers():
+    assert observe_linearly(np.array(0.3), 2, 0.25, np.array(0.8)) ** 2 == pytest.approx(0.0225 + 0.48, abs=1e-3)
+
+
+def test_a_smoky_room_is_brighter_and_flatter_than_its_dark_target():
+    scene = Scene(clean(128, 128).transpose(2, 0, 1) / np.float32(255), np.full((128, 128), 0.5, np.float32))
+    for seed in range(20):
+        pair = smoky_room(scene, np.random.default_rng(seed))
+        assert 40 < pair.target.mean() < min(90, pair.degraded.mean())
+        assert np.quantile(pair.degraded, 0.02) > np.quantile(pair.target, 0.02) + 10
+        assert pair.target.max() == 255
 
 
 def test_transmission_falls_exponentially_with_beta_and_distance():

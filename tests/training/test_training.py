@@ -81,6 +81,16 @@ def test_the_paper_s_polar_recipe_trains_both_stages_in_a_chain(photos, tmp_path
     assert state.network.dehazing.mrm.branches[0][0].weight.grad.any()
 
 
+def test_real_hazy_photos_are_paired_with_clearer_ones_and_only_for_id(tmp_path):
+    save(tmp_path / "fog/a.png", hazy(clean()))
+    recipe = replace(load_recipe("photo"), sources=(Source("hazy", str(tmp_path / "fog"), "id"),), batch=4)
+    batch = JOBS[recipe.architecture](recipe)[0]
+    assert batch["paired"].all()
+    assert batch["copy_target"].std() > 1.3 * batch["copy"].std()
+    with pytest.raises(hazecli.UsageError, match="are for id"):
+        JOBS[recipe.architecture](replace(recipe, sources=(replace(recipe.sources[0], task="nhie"),)))
+
+
 def test_validation_is_kept_out_of_training():
     for count in (2, 15, 200, 2000):
         training, validation = (set(split(range(count), part)) for part in (False, True))
@@ -129,9 +139,19 @@ def test_a_new_model_takes_the_bundled_mobilenet_and_leaves_it_frozen(photos, tm
     [
         ("mkoie-bundled", {"widths": [32, 48, 96], "encoder_layers": 2, "decoder_layers": 1}, 2611674497),
         ("polar-two-stage", {"size": 128, "enhance_widths": [16, 32, 48], "dehaze_widths": [32, 48, 64]}, 1308854757),
+        (
+            "mkoie-bundled",
+            {"widths": [32, 48, 96], "encoder_layers": 2, "decoder_layers": 1, "recognizing": True},
+            3498752718,
+        ),
+        (
+            "polar-two-stage",
+            {"size": 128, "enhance_widths": [16, 32, 64, 64], "dehaze_widths": [32, 48, 64], "airlight_gate": True},
+            2258639765,
+        ),
     ],
 )
-def test_the_models_of_version_0_1_keep_the_names_and_shapes_of_their_weights(architecture, config, fingerprint):
+def test_the_models_of_earlier_versions_keep_the_names_and_shapes_of_their_weights(architecture, config, fingerprint):
     shapes = sorted((name, *weight.shape) for name, weight in build(architecture, config).state_dict().items())
     assert zlib.crc32(repr(shapes).encode()) == fingerprint
 

@@ -8,11 +8,12 @@ from numpy.random import Generator
 
 from hazecli.runtime.pixels import from_planes
 from hazecli.training.photo.camera import record, sensor_noise, with_white_noise
-from hazecli.training.photo.scenes import Scene, daylight, night
+from hazecli.training.photo.scenes import Scene, daylight, lamplit_room, night
 from hazecli.training.randoms import chance, colour_cast, log_uniform, smooth_field
 
 GOOD_SHARE = 0.07  # of pairs have nothing to restore, so that a good photo is left as it is
 BLANK_SHARE = 0.012  # and these show nothing at all, so that black is not lifted to grey
+MURKY = 0.13  # the mean under which a night photo needs light more than clearing
 
 COLD = np.array([-1, 0, 1], np.float32)[:, None, None]
 
@@ -32,6 +33,12 @@ class Pair:
 def observe(radiance: np.ndarray, light: Field = 1.0, t: Field = 1.0, airlight: Field = 0.0) -> np.ndarray:
     """Eq. 1 before its noise: J L t + A (1 - t)."""
     return radiance * (light * t) + airlight * (1 - t)
+
+
+def observe_linearly(radiance: np.ndarray, gamma: float, t: Field, airlight: np.ndarray) -> np.ndarray:
+    """Eq. 1 in light, of which the pixels are the power 1 / `gamma`. Haze then flattens the shadows most."""
+    linear, glow = (np.exp(gamma * np.log(x + 1e-4)) for x in (radiance, airlight))
+    return np.exp(np.log(observe(linear, t=t, airlight=glow)) / gamma)
 
 
 def transmission(rng: Generator, distance: np.ndarray, beta: float, patchy: bool = False) -> np.ndarray:
@@ -85,16 +92,16 @@ def smoke(scene: Scene, rng: Generator) -> Pair:
     radiance, shape = scene.radiance ** rng.uniform(1, 1.25) * rng.uniform(0.8, 1), scene.distance.shape
     depth = 0.6 + rng.uniform(0, 0.8) * (scene.distance - 0.3)
     billows = sum((smooth_field(rng, shape, knots) - 0.5) * 3 / knots for knots in (3, 6, 12))
-    depth = log_uniform(rng, 0.8, 3.2) * depth * np.exp(rng.uniform(0.2, 2.2) * billows)
+    depth = log_uniform(rng, 0.6, 2.8) * depth * np.exp(rng.uniform(0.2, 2.2) * billows)
     t = np.exp(-depth * (1 + COLD * rng.uniform(0, 0.28)))
     airlight = rng.uniform(0.5, 0.95) * (colour_cast(rng, 0.04) + COLD * rng.uniform(0, 0.13))
     airlight = airlight * (0.88 + 0.24 * smooth_field(rng, shape, 3))
-    hazy = observe(radiance, 1 + COLD * rng.uniform(0, 0.08), t, airlight)
+    hazy = observe_linearly(radiance * (1 + COLD * rng.uniform(0, 0.08)), 1 + 0.8 * rng.random() ** 2, t, airlight)
     return Pair(record(rng, hazy + sensor_noise(rng, hazy, 0.008), 0.45), from_planes(radiance, np.uint8), "id")
 
 
 def day_haze(scene: Scene, rng: Generator) -> Pair:
-    if chance(rng, 0.17):
+    if chance(rng, 0.21):
         return smoke(scene, rng)
     airlight: np.ndarray = np.full((3, 1, 1), 1 - 0.42 * rng.random() ** 1.3, np.float32)
     if chance(rng, 0.25):
@@ -112,29 +119,36 @@ def day_haze(scene: Scene, rng: Generator) -> Pair:
     return Pair(record(rng, hazy, 0.45), from_planes(scene.radiance, np.uint8), "id" if t.mean() < 0.75 else None)
 
 
+def dark_night(scene: Scene, rng: Generator) -> Pair:
+    """An underexposed night. The flare of its lamps is no brighter in the target, so that it is not widened."""
+    lit = night(scene, rng)
+    radiance = lit.scene.radiance
+    light = shadow_light(rng, lit.scene, rng.uniform(1.1, 1.7)) * sparing_lamps(radiance, rng.uniform(0.25, 0.9))
+    flare = 1 - np.exp(-rng.uniform(0, 0.5) * chance(rng, 0.6) * lit.glow**2)
+    dark, target = (x + (1 - x) * flare for x in (observe(radiance, light), radiance))
+    noisy = dark + sensor_noise(rng, dark, 0.04)
+    return Pair(record(rng, noisy, 0.65), from_planes(target, np.uint8), "llie" if dark.mean() < MURKY else None)
+
+
 def low_light(scene: Scene, rng: Generator) -> Pair:
-    kinds = {"night": 1.0} if scene.at_night else {"shadows": 0.56, "exposure": 0.16, "backlit": 0.16, "night": 0.12}
-    kind = rng.choice(list(kinds), p=list(kinds.values()))
-    if kind == "night":
-        scene = night(scene, rng).scene
-    elif kind == "shadows" or not well_lit(scene.radiance) or chance(rng, 0.3):
+    if scene.at_night or chance(rng, 0.12):
+        return dark_night(scene, rng)
+    kind = rng.choice(["shadows", "exposure", "backlit"], p=[0.64, 0.18, 0.18])
+    if kind == "shadows" or not well_lit(scene.radiance) or chance(rng, 0.3):
         scene = daylight(scene, rng)
     if kind == "shadows":
         light = shadow_light(rng, scene, rng.uniform(1.4, 3.2))
         light *= rng.uniform(0.5, 1) if chance(rng, 0.2) else 1
     elif kind == "exposure":
         light = shadow_light(rng, scene, rng.uniform(1, 1.5)) * log_uniform(rng, 0.08, 0.7) * colour_cast(rng, 0.04)
-    elif kind == "backlit":
+    else:
         sunlit = cv2.blur(scene.radiance.mean(0), (5, 5)) + scene.distance * rng.uniform(0.2, 0.8)
         step = 1 / (1 + np.exp(-9 * (sunlit - float(np.quantile(sunlit[::4, ::4], rng.uniform(0.5, 0.85))))))
         shade = rng.uniform(0.15, 0.55)
         light = shadow_light(rng, scene, rng.uniform(1, 1.5)) * (shade + (1 - shade) * step)
-    else:
-        light = shadow_light(rng, scene, rng.uniform(1.1, 1.7)) * sparing_lamps(scene.radiance, rng.uniform(0.25, 0.9))
     dark = observe(scene.radiance, light)
     target = from_planes(scene.radiance, np.uint8)
-    murky = dark.mean() < 0.15 if kind == "night" else shadow_level(dark) < 0.2
-    choice = "llie" if murky and shadow_level(dark) < 0.65 * shadow_level(scene.radiance) else None
+    choice = "llie" if shadow_level(dark) < min(0.2, 0.65 * shadow_level(scene.radiance)) else None
     if kind == "shadows" and chance(rng, 0.6):
         noisy, calmer = with_white_noise(rng, dark)
         return Pair(record(rng, noisy, 0.1), target, choice, from_planes(calmer, np.uint8))
@@ -180,11 +194,25 @@ def lamplit_haze(scene: Scene, rng: Generator) -> Pair:
     hazy = graded(hazy, rng.uniform(0.5, 1), contrast) if chance(rng, 0.7) else hazy
     target = graded(target, 1, contrast)
     hazy += sensor_noise(rng, hazy, 0.02)
-    return Pair(record(rng, hazy, 0.75), from_planes(target, np.uint8), "nhie")
+    return Pair(record(rng, hazy, 0.75), from_planes(target, np.uint8), "nhie" if hazy.mean() > MURKY else None)
+
+
+def smoky_room(scene: Scene, rng: Generator) -> Pair:
+    """Near, thick haze that small lamps light from within, so the photo is brighter than the clear scene."""
+    lit = lamplit_room(scene, rng)
+    radiance, shape = lit.scene.radiance, scene.distance.shape
+    depth = rng.uniform(0.35, 1.3) * (1 + rng.uniform(0, 0.9) * (scene.distance - 0.5))
+    t = np.exp(-depth * (1 + COLD * rng.uniform(0, 0.2)) * (0.8 + 0.4 * smooth_field(rng, shape, 4)))
+    tint = (radiance.mean((1, 2), keepdims=True) / radiance.mean()) ** 0.25 * colour_cast(rng, 0.05)
+    airlight = rng.uniform(0.42, 0.72) * lit.glow ** rng.uniform(0.25, 0.45) * tint * (1 + COLD * rng.uniform(0, 0.1))
+    hazy = observe_linearly(radiance * rng.uniform(1, 1.2), rng.uniform(1.1, 1.9), t, 1.3 * np.tanh(airlight / 1.3))
+    hazy = np.maximum(hazy, radiance**4)  # a lamp stays white
+    return Pair(record(rng, hazy + sensor_noise(rng, hazy, 0.008), 0.4), from_planes(radiance, np.uint8), "nhie")
 
 
 def night_haze(scene: Scene, rng: Generator) -> Pair:
-    return dusk_haze(scene, rng) if not scene.at_night and chance(rng, 0.6) else lamplit_haze(scene, rng)
+    kinds = {lamplit_haze: 1.0} if scene.at_night else {dusk_haze: 0.55, lamplit_haze: 0.27, smoky_room: 0.18}
+    return list(kinds)[rng.choice(len(kinds), p=list(kinds.values()))](scene, rng)
 
 
 DEGRADATIONS = {"id": day_haze, "llie": low_light, "nhie": night_haze}

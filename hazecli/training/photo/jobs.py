@@ -99,7 +99,7 @@ class PublishedJob(PhotoJob):
 class BundledJob(PhotoJob):
     """The maps are judged on the whole frame at a small size; maps and denoiser together on a full-size crop."""
 
-    LOSSES = ("reconstruction", "perceptual", "detail", "structure", "roughness", "choice")
+    LOSSES = ("reconstruction", "perceptual", "log_error", "detail", "structure", "roughness", "choice")
 
     def new_network(self) -> Network:
         """Its frozen MobileNet is a copy of the bundled model's."""
@@ -133,6 +133,7 @@ class BundledJob(PhotoJob):
         whole = torch.where(batch["paired"], losses.softly_clipped(whole), batch["copy_target"])
         crop = torch.where(batch["paired"], losses.softly_clipped(crop), batch["crop_target"])
         return self.hybrid(whole, batch["copy_target"]) | {
+            "log_error": losses.log_error(whole - batch["copy_target"]),
             "detail": losses.reconstruction(losses.without_tone(crop - batch["crop_target"])),
             "structure": losses.structure(crop, batch["crop_target"]),
             "roughness": losses.roughness(maps),

@@ -11,6 +11,7 @@ from torch import Tensor
 from hazecli.errors import UsageError
 
 CHARBONNIER_EPSILON = 1e-6
+UNSEEN_ERROR = 0.02  # a deviation under which `log_error` flattens out
 VGG_REPOSITORY = "timm/vgg16.tv_in1k"
 VGG_STAGES = ((0, 2), (5, 7), (10, 12, 14))  # VGG-16's convolutions up to conv1_2, conv2_2 and conv3_3
 IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -19,6 +20,11 @@ IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 def reconstruction(error: Tensor) -> Tensor:
     """Eq. 9: half L1 and half Charbonnier."""
     return 0.5 * error.abs().mean() + 0.5 * (error.square() + CHARBONNIER_EPSILON).sqrt().mean()
+
+
+def log_error(error: Tensor) -> Tensor:
+    """The mean over images of the logarithm of their error, as PSNR has it. No photo drowns the others."""
+    return torch.log1p(error.square().mean((1, 2, 3)) / UNSEEN_ERROR**2).mean() / 2
 
 
 @cache

@@ -108,6 +108,34 @@ def real_night(scene: Scene, rng: Generator) -> Night:
     return Night(replace(scene, radiance=radiance), glow, colour / colour.max())
 
 
+def strings_of_lamps(rng: Generator, shape: tuple[int, ...]) -> np.ndarray:
+    """(H, W): ones where small lamps hang, along a few winding lines near one another."""
+    lamps, centre = np.zeros(shape, np.uint8), rng.uniform(0.2, 0.8, 2)
+    for _ in range(rng.integers(1, 5)):
+        count = int(log_uniform(rng, 4, 40))
+        heading = rng.uniform(0, 2 * np.pi) + rng.normal(0, 0.5, count).cumsum()
+        steps = rng.uniform(0.015, 0.04) * np.stack([np.cos(heading), np.sin(heading)], 1)
+        places = rng.normal(centre, 0.17) + steps.cumsum(0) + rng.normal(0, 0.01, steps.shape)
+        for x, y in (places % 1 * shape[::-1]).astype(int).tolist():
+            cv2.circle(lamps, (x, y), int(rng.integers(2)), (1,), -1)
+    return lamps.astype(np.float32)
+
+
+def lamplit_room(scene: Scene, rng: Generator) -> Night:
+    """The scene by the light of small lamps, with black shadows. The glow has a mean of 1."""
+    size = scene.distance.shape[::-1]
+    lamps = strings_of_lamps(rng, scene.distance.shape)
+    coarse = cv2.resize(lamps, (GLOW_GRID, GLOW_GRID), interpolation=cv2.INTER_AREA)
+    near, middle, far = (cv2.GaussianBlur(coarse, (0, 0), n * rng.uniform(0.7, 1.4)) for n in (1.5, 5, 13))
+    pools = 0.12 * near + 0.35 * middle + 0.5 * far
+    pools = cv2.resize(pools / pools.mean(), size) + rng.uniform(0.05, 0.7)
+    colour = LAMP_COLOURS[rng.integers(2, 8)] ** rng.uniform(0, 0.5)
+    lit = scene.radiance ** rng.uniform(1.1, 1.7) * pools ** rng.uniform(0.2, 0.5) * colour**0.6
+    lit *= rng.uniform(0.2, 0.33) / (float(lit.mean()) + 0.01)
+    radiance = np.minimum(np.tanh(1.1 * lit) + lamps + 1.5 * cv2.GaussianBlur(lamps, (0, 0), 1.5) * colour, 1)
+    return Night(replace(scene, radiance=radiance), pools / pools.mean() * colour / colour.mean(), colour)
+
+
 def night(scene: Scene, rng: Generator) -> Night:
     """The scene as a good night photo: pools of lamp light, the lamps themselves, and a dark distance and sky."""
     if scene.at_night:

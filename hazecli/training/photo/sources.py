@@ -11,6 +11,7 @@ from hazecli.runtime.pixels import limited, resized, to_planes
 from hazecli.training.folders import Kept, images_in, pairs_in, read_grey, read_rgb, split
 from hazecli.training.photo.degrade import Pair, training_pair
 from hazecli.training.photo.scenes import Scene, follow_edges, stand_in_distance
+from hazecli.training.photo.teacher import cleared
 from hazecli.training.randoms import chance, colour_cast, log_uniform, random_window
 from hazecli.training.recipe import Source
 
@@ -35,6 +36,11 @@ def photo_with_distance(path: Path, depth: Path | None) -> np.ndarray:
 
 def real_photo(path: Path) -> np.ndarray:
     return limited(read_rgb(path), REAL_SIDE)
+
+
+def photo_with_cleared(path: Path) -> np.ndarray:
+    photo = limited(read_rgb(path), CLEAN_SIDE)
+    return np.stack([photo, cleared(photo)])
 
 
 def random_view(rng: Generator, least: float, *photos: np.ndarray) -> list[np.ndarray]:
@@ -118,9 +124,27 @@ class UnpairedPhotos:
         return Pair(photo, None, self.choice)
 
 
-SOURCES: dict[str, type[CleanPhotos | RealPairs | UnpairedPhotos]] = {
+class HazyPhotos:
+    """Real hazy photos by day with no truth, whose targets a classical dehazer makes."""
+
+    def __init__(self, source: Source, validation: bool, side: int) -> None:
+        if source.task != "id":
+            raise UsageError(f"the hazy photos of {source.folder} are for id")
+        self.paths, self.read = split(images_in(Path(source.folder)), validation), Kept(photo_with_cleared)
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def draw(self, task: str, rng: Generator) -> Pair:
+        views = random_view(rng, 0.6, *self.read(self.paths[rng.integers(len(self))]))
+        gains = colour_cast(rng, 0.05).ravel() * rng.uniform(0.9, 1.05)
+        return Pair(scaled(views[0], gains), scaled(views[1], gains), task)
+
+
+SOURCES: dict[str, type[CleanPhotos | RealPairs | UnpairedPhotos | HazyPhotos]] = {
     "clean": CleanPhotos,
     "night": CleanPhotos,
     "pairs": RealPairs,
     "unpaired": UnpairedPhotos,
+    "hazy": HazyPhotos,
 }

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 STRONG_DEGREE = 0.1  # the DoLP from which a pixel's angle counts in full
+FEW_STRONG = 0.1  # polarized pixels count together as much as a whole frame, until their share nears this
 
 
 def shown(s0: Tensor, curve: Tensor) -> Tensor:
@@ -44,7 +45,8 @@ def polarization_losses(result: Tensor, truth: Tensor, curve: Tensor) -> dict[st
     our_degree, degree = length(ours), length(theirs)
     lit = (2 * truth[:, :1] / curve[:, :1]).clamp(0, 1)
     strong = lit * (degree / STRONG_DEGREE - 0.3).clamp(0, 1).square()
-    weights = lit + 4 * strong
+    strong = strong / (strong.mean((2, 3), True) + FEW_STRONG)
+    weights = lit + strong
     (a, b), (c, d) = ours.split(1, 1), theirs.split(1, 1)
     turn = torch.atan2(a * d - b * c, a * c + b * d + 1e-4).abs() / 2
     return {
