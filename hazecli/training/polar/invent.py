@@ -37,6 +37,9 @@ def invent_polarization(photo: np.ndarray, rng: Generator, extent: float = 1.0) 
     if chance(rng, 0.35):  # one material is glossy, and seen at a slant
         glossy = (6 * (strength - np.quantile(strength[::4, ::4], rng.uniform(0.6, 0.95)))).clip(0, 1)
         ratios += glossy * rng.normal(0, 0.25, (2, 1, 1)).astype(np.float32)
+    if chance(rng, 0.2):  # water, a wet road or a table fills the bottom
+        height = np.linspace(0, 1, shape[0], dtype=np.float32)[:, None] + 0.1 * strength - rng.uniform(0.45, 0.85)
+        ratios += (log_uniform(rng, 3, 30) * height).clip(0, 1) * rng.normal(0, 0.22, (2, 1, 1)).astype(np.float32)
     if chance(rng, 0.6):
         ratios += rims(grey, rng) * np.exp(0.7 * strength)
     for _ in range(rng.integers(1, 4) if chance(rng, 0.35) else 0):
