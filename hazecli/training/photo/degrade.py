@@ -106,7 +106,7 @@ def day_haze(scene: Scene, rng: Generator) -> Pair:
     airlight: np.ndarray = np.full((3, 1, 1), 1 - 0.42 * rng.random() ** 1.3, np.float32)
     if chance(rng, 0.25):
         return distant_haze(daylight(scene, rng), airlight, rng)
-    if chance(rng, 0.3):  # a dull day, under a haze that is brighter than most of the scene
+    if chance(rng, 0.38):  # a dull day, under a haze that is brighter than most of the scene
         airlight, beta = 0.5 + airlight / 2, log_uniform(rng, 0.25, 1.8)
     else:
         scene, beta = daylight(scene, rng), log_uniform(rng, 0.5, 2.8)

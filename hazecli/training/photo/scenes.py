@@ -59,13 +59,12 @@ def exposed(radiance: np.ndarray, mean: float, contrast: float, way: float, most
 
 
 def vary_exposure(scene: Scene, rng: Generator) -> Scene:
-    """Move the photo part of the way to a bright, crisp finish; a few become grey."""
-    radiance = scene.radiance
-    if chance(rng, 0.03):
-        radiance = radiance.mean(0, keepdims=True).repeat(3, 0)
-    radiance = np.minimum(radiance / max(float(np.quantile(radiance[:, ::4, ::4], 0.995)), 0.7), 1)
-    way = rng.uniform(0.4, 1)
-    return replace(scene, radiance=exposed(radiance, rng.uniform(0.5, 0.68), 1 + 0.45 * way * rng.random(), way, 9))
+    """Move the photo part of the way to a bright, crisp and colourful finish; a few become grey."""
+    grey, saturation = scene.radiance.mean(0), 0 if chance(rng, 0.03) else 1 + 0.3 * rng.random() ** 2
+    white = float(np.quantile(scene.radiance[:, ::4, ::4], 0.995 - 0.12 * rng.random() ** 3))
+    radiance = ((grey + saturation * (scene.radiance - grey)) / max(white, 0.7)).clip(0, 1)
+    way = rng.uniform(0.45, 1)
+    return replace(scene, radiance=exposed(radiance, rng.uniform(0.5, 0.71), 1 + 0.45 * way * rng.random(), way, 9))
 
 
 def add_sky(scene: Scene, rng: Generator, colour: np.ndarray) -> Scene:

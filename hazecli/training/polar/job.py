@@ -113,7 +113,7 @@ class PolarJob(Job):
     def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
         enhanced, dehazed, clear, fog = self.restore(network, batch)
         first, second = (enhanced, batch["seen"], batch["seen_curve"]), (dehazed, clear, batch["clear_curve"])
-        terms = {f"enhanced_{name}": term for name, term in losses.polarization_losses(*first).items()}
+        terms = {f"enhanced_{name}": term for name, term in losses.polarization_losses(*first, crops=True).items()}
         for name, (result, truth, curve) in (("enhanced_s0", first), ("s0", second)):
             terms[name] = F.l1_loss(losses.shown(result[:, :1], curve), losses.shown(truth[:, :1], curve))
         if self.recipe.loss.get("intensity"):
@@ -130,7 +130,7 @@ class PolarJob(Job):
             stages["dehazed"] = (dehazed[foggy], clear[foggy], batch["clear_curve"][foggy])
         for stage, (result, truth, curve) in stages.items():
             scores[f"{stage}_psnr"] = psnr(*(losses.shown(x[:, :1], curve).clamp(0, 1) for x in (result, truth)))
-            errors = losses.polarization_losses(result, truth, curve)
+            errors = losses.polarization_losses(result, truth, curve, crops=stage == "enhanced")
             scores |= {
                 f"{stage}_dolp_error": errors["dolp"][None],
                 f"{stage}_aop_degrees": errors["aop"].rad2deg()[None],

@@ -8,6 +8,7 @@ from torch import Tensor
 
 STRONG_DEGREE = 0.1  # the DoLP from which a pixel's angle counts in full
 FEW_STRONG = 0.1  # polarized pixels count together as much as a whole frame, until their share nears this
+CROP_WEIGHT = 5  # of a polarized pixel in a crop, which does not show that share
 
 
 def shown(s0: Tensor, curve: Tensor) -> Tensor:
@@ -35,7 +36,7 @@ def intensity_loss(result: Tensor, truth: Tensor, curve: Tensor) -> Tensor:
     return ((s0 + linear).abs() + (s0 - linear).abs()).sum(1).mean() / 2
 
 
-def polarization_losses(result: Tensor, truth: Tensor, curve: Tensor) -> dict[str, Tensor]:
+def polarization_losses(result: Tensor, truth: Tensor, curve: Tensor, crops: bool = False) -> dict[str, Tensor]:
     """The DoLP and AoP terms of Eq. 2 and 3, and the distance of the vectors (S1, S2) / S0, which joins the two.
 
     Most pixels are barely polarized, and a plain mean would reward a DoLP of zero; so polarized pixels weigh more, and
@@ -45,7 +46,7 @@ def polarization_losses(result: Tensor, truth: Tensor, curve: Tensor) -> dict[st
     our_degree, degree = length(ours), length(theirs)
     lit = (2 * truth[:, :1] / curve[:, :1]).clamp(0, 1)
     strong = lit * (degree / STRONG_DEGREE - 0.3).clamp(0, 1).square()
-    strong = strong / (strong.mean((2, 3), True) + FEW_STRONG)
+    strong = strong * CROP_WEIGHT if crops else strong / (strong.mean((2, 3), True) + FEW_STRONG)
     weights = lit + strong
     (a, b), (c, d) = ours.split(1, 1), theirs.split(1, 1)
     turn = torch.atan2(a * d - b * c, a * c + b * d + 1e-4).abs() / 2
