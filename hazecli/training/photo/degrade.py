@@ -101,7 +101,7 @@ def smoke(scene: Scene, rng: Generator) -> Pair:
 
 
 def day_haze(scene: Scene, rng: Generator) -> Pair:
-    if chance(rng, 0.21):
+    if chance(rng, 0.26):
         return smoke(scene, rng)
     airlight: np.ndarray = np.full((3, 1, 1), 1 - 0.42 * rng.random() ** 1.3, np.float32)
     if chance(rng, 0.25):
