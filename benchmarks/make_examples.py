@@ -20,7 +20,7 @@ from hazecli.training.polar.invent import invent_polarization
 from hazecli.training.polar.sensor import expose
 
 ROOT = Path(__file__).resolve().parent.parent
-PHOTOS = {"haze": ("coffee", "id", 4), "dark": ("chelsea", "llie", 5), "night": ("rocket", "nhie", 4)}  # with a seed
+PHOTOS = {"haze": ("coffee", "id", 4), "dark": ("chelsea", "llie", 5), "night": ("rocket", "nhie", 5)}  # with a seed
 
 
 def write_examples() -> None:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from hazecli.quality.scores import score
 
 __all__ = ["Batch", "HazeError", "UsageError", "enhance", "enhance_frames", "restore_polar", "score"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _HOMES = {
     "enhance": "api",

@@ -81,6 +81,14 @@ def test_the_paper_s_polar_recipe_trains_both_stages_in_a_chain(photos, tmp_path
     assert state.network.dehazing.mrm.branches[0][0].weight.grad.any()
 
 
+def test_a_recipe_without_stage_1_s_losses_trains_only_stage_2(photos, tmp_path):
+    recipe = replace(load_recipe("polar"), sources=(photos,), loss={"s0": 1.0}, chained=True, batch=4, steps=2)
+    torch.manual_seed(0)
+    before, after = build(recipe.architecture, recipe.config), run(recipe, tmp_path / "checkpoint").network
+    torch.testing.assert_close(after.enhancement.state_dict(), before.enhancement.state_dict(), atol=0, rtol=0)
+    assert not torch.equal(after.dehazing.head.weight, before.dehazing.head.weight)
+
+
 def test_real_hazy_photos_are_paired_with_clearer_ones_and_only_for_id(tmp_path):
     save(tmp_path / "fog/a.png", hazy(clean()))
     recipe = replace(load_recipe("photo"), sources=(Source("hazy", str(tmp_path / "fog"), "id"),), batch=4)

@@ -54,12 +54,11 @@ class PolarJob(Job):
     """Stage 1 learns on full-size crops and stage 2 on small whole frames.
 
     With the recipe's `chained`, as in the paper, each crop is a whole frame and stage 2 reads stage 1's output.
+    A recipe that weighs none of stage 1's losses leaves that stage as it is.
     """
 
-    LOSSES = (
-        *("intensity", "enhanced_s0", "enhanced_dolp", "enhanced_aop", "enhanced_vector"),
-        *("s0", "dolp", "aop", "vector", "gradient", "fog"),
-    )
+    STAGE_1_LOSSES = ("intensity", "enhanced_s0", "enhanced_dolp", "enhanced_aop", "enhanced_vector")
+    LOSSES = (*STAGE_1_LOSSES, "s0", "dolp", "aop", "vector", "gradient", "fog")
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe)
@@ -67,6 +66,7 @@ class PolarJob(Job):
             raise UsageError(f"the polarization model cannot train on {wrong[0].kind} data ({wrong[0].folder})")
         self.folders = {v: [SOURCES[s.kind](s, v) for s in recipe.sources] for v in (False, True)}
         self.shares = np.array([s.share for s in recipe.sources]) / sum(s.share for s in recipe.sources)
+        self.trains_stage_1 = any(map(recipe.loss.get, self.STAGE_1_LOSSES))
 
     def items(self) -> int:
         return sum(map(len, self.folders[False]))
@@ -77,7 +77,7 @@ class PolarJob(Job):
 
         batch, crop, size = self.recipe.batch, self.recipe.crop, self.recipe.config["size"]
         if self.recipe.chained:
-            return stacked([self.crop(view(crop, False), rng) for _ in range(batch)])
+            return stacked([self.crop(view(crop, not self.trains_stage_1), rng) for _ in range(batch)])
         crops = stacked([self.crop(view(crop, False), rng) for _ in range(batch)])
         return crops | stacked([self.frame(view(size, True), rng) for _ in range(batch)])
 
@@ -101,7 +101,8 @@ class PolarJob(Job):
     def restore(self, network: nn.Module, batch: Batch) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Stage 1's output less the lifted veil, stage 2's with its truth (every other pixel), and logits of fog."""
         assert isinstance(network, TwoStage)
-        enhanced = network.enhancement(batch["mosaic"], batch["exposure"])
+        with torch.set_grad_enabled(torch.is_grad_enabled() and self.trains_stage_1):
+            enhanced = network.enhancement(batch["mosaic"], batch["exposure"])
         frame = enhanced if self.recipe.chained else batch["copy"]
         clear = batch["clear"][:, :, ::2, ::2]
         with exactly(frame):
