@@ -120,7 +120,7 @@ def day_haze(scene: Scene, rng: Generator) -> Pair:
 
 
 def dark_night(scene: Scene, rng: Generator) -> Pair:
-    """An underexposed night. The flare of its lamps is no brighter in the target, so that it is not widened."""
+    """An underexposed night. The flare of its lamps is no brighter in the target."""
     lit = night(scene, rng)
     radiance = lit.scene.radiance
     light = shadow_light(rng, lit.scene, rng.uniform(1.1, 1.7)) * sparing_lamps(radiance, rng.uniform(0.25, 0.9))
