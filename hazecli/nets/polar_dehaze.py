@@ -159,13 +159,13 @@ class DehazingModule(nn.Module):
         context, shared, fog = context.split([features.shape[1], sum(MRM.OUTPUTS), 1], 1)
         raw = 0.2 * self.mrm(features + context) + 0.5 * shared
         polarized = F.avg_pool2d(linear, CELL)
-        first = self.fog_maps(raw, s0, polarized)
-        veil, linear_veil, gains = self.refiner(features, s0, polarized, raw[:, 4:5], first) if self.refiner else first
+        first, trust = self.fog_maps(raw, s0, polarized)
+        veil, linear_veil, gains = self.refiner(features, s0, polarized, trust, first) if self.refiner else first
         return torch.cat([veil * level, turned(linear_veil, direction) * level, gains], 1), 3 * fog.flatten()
 
     @staticmethod
-    def fog_maps(raw: Tensor, s0: Tensor, polarized: Tensor) -> Fog:
-        """The MRM's outputs in physical terms."""
+    def fog_maps(raw: Tensor, s0: Tensor, polarized: Tensor) -> tuple[Fog, Tensor]:
+        """The MRM's outputs in physical terms, and its trust that a cell of the scene is unpolarized."""
         veil, clearing, depolarization, local, trust, correction = raw.split([1, 1, 1, 1, 1, 2], 1)
         floor = (-F.max_pool2d(-s0, CELL)).amin((2, 3), True).clamp(min=0)
         veil = (0.8 * floor + 0.1) * torch.exp(2 * torch.tanh(veil / 2))
@@ -173,7 +173,8 @@ class DehazingModule(nn.Module):
         weights = torch.exp(6 * torch.tanh(trust))  # where the scene itself seems unpolarized
         degree = frame_mean(weights * polarized) / frame_mean(weights * veil) + 0.05 * frame_mean(correction)
         linear_veil = torch.lerp(veil * degree, polarized, torch.sigmoid(2 * local - 2))
-        return veil, linear_veil, torch.cat([clearing, clearing * torch.exp(0.2 + 0.7 * torch.tanh(depolarization))], 1)
+        gains = torch.cat([clearing, clearing * torch.exp(0.2 + 0.7 * torch.tanh(depolarization))], 1)
+        return (veil, linear_veil, gains), trust
 
 
 def remove_fog(stokes: Tensor, maps: Tensor) -> Tensor:
