@@ -8,10 +8,10 @@ import skimage.data
 
 import hazecli
 from hazecli.files import formats
-from hazecli.files.decode import read_photo
-from hazecli.files.encode import encode_plain
+from hazecli.files.image.decode import read_photo
+from hazecli.files.image.encode import encode_plain
+from hazecli.imaging.pixels import converted, resized, to_planes
 from hazecli.polar.stokes import to_angles
-from hazecli.runtime.pixels import converted, resized, to_planes
 from hazecli.training.photo.degrade import degrade
 from hazecli.training.photo.scenes import Scene
 from hazecli.training.photo.sources import distance_map

@@ -10,9 +10,9 @@ import pyiqa
 import scipy.io
 import torch
 
-from hazecli.files.decode import read_photo
+from hazecli.files.image.decode import read_photo
+from hazecli.imaging.channels import rgb_planes
 from hazecli.quality.niqe import niqe, pristine
-from hazecli.runtime.channels import rgb_planes
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

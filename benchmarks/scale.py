@@ -40,7 +40,7 @@ def write_inputs(folder: Path, task: str, width: int, height: int, suffix: str, 
     import cv2
     import numpy as np
 
-    from hazecli.batch.bench_inputs import made_up_input
+    from hazecli.bench.inputs import made_up_input
 
     folder.mkdir()
     path = made_up_input(task, width, height, folder.parent)
@@ -64,7 +64,7 @@ def timed(*command: object) -> tuple[float, float]:
 
 def api_milliseconds(path: Path, model: str) -> float:
     import hazecli
-    from hazecli.files.decode import read_photo
+    from hazecli.files.image.decode import read_photo
 
     photo, times = read_photo(path), []
     for _ in range(6):

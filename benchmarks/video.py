@@ -28,8 +28,8 @@ if __name__ == "__main__":
     scene = clean(WIDTH + STEP * FRAMES, HEIGHT, "rocket")
     films = {task: pan(degrade(scene), FRAMES, WIDTH, HEIGHT, STEP) for task, degrade in DEGRADATIONS.items()}
     for task, frames in films.items():
-        alone, steadied = [hazecli.enhance(frame, task) for frame in frames], list(hazecli.enhance_frames(frames, task))
-        print(f"{task}: jitter {jitter(alone, STEP):.2f} of 255 frame by frame, {jitter(steadied, STEP):.2f} steadied")
+        alone, smoothed = [hazecli.enhance(frame, task) for frame in frames], list(hazecli.enhance_frames(frames, task))
+        print(f"{task}: jitter {jitter(alone, STEP):.2f} of 255 frame by frame, {jitter(smoothed, STEP):.2f} steadied")
     there_and_back = (films["llie"] + films["llie"][::-1]) * 3
     with tempfile.TemporaryDirectory() as folder:
         write_video(clip := Path(folder, "clip.mp4"), there_and_back)

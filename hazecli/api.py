@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from hazecli.options import Hardware, Layout, PhotoOptions, PolarOptions
+from hazecli.options import Hardware, PhotoOptions, PolarOptions
+from hazecli.options.polar import AngleOrder
 from hazecli.photo.restorer import PhotoRestorer
 from hazecli.polar.forms import read_frame
 from hazecli.polar.restorer import PolarRestorer, PolarResult
@@ -58,7 +59,7 @@ def enhance_frames(
     backend: str | None = None,
 ) -> Iterator[np.ndarray]:
     """As `enhance`, for the frames of a film, and steadied over time. It reads up to ten frames ahead."""
-    from hazecli.batch.video import restored_frames
+    from hazecli.batch.streaming import restored_frames
 
     options = PhotoOptions(task, model, strength)
     restorer = photo_restorer(model, Hardware(device, backend), stamp(model, "photo"))
@@ -71,9 +72,9 @@ def restore_polar(
     *,
     dehaze: bool = True,
     sensor: str = "auto",
-    layout: Layout | None = None,
-    order: Layout | None = None,
-    tiles: Layout | None = None,
+    layout: AngleOrder | None = None,
+    order: AngleOrder | None = None,
+    tiles: AngleOrder | None = None,
     black_level: float = 0.0,
     model: str | Path = "default",
     device: str = "auto",

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from samples import clean
 
-from hazecli.files.video_reading import EXACT
+from hazecli.files.video.decode import EXACT
 
 OPTIONS = {"libx264": {"crf": "4"}, "libx265": {"x265-params": "log-level=none"}}
 TICK = Fraction(1, 1000)

@@ -7,8 +7,8 @@ from pathlib import Path
 from tables import print_header, print_row, read_pairs, spread
 
 import hazecli
+from hazecli.imaging.pixels import limited
 from hazecli.quality.fidelity import psnr, ssim
-from hazecli.runtime.pixels import limited
 from hazecli.training.recipe import Recipe, load_recipe
 from hazecli.training.run import MODEL, train
 

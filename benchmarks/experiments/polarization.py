@@ -9,11 +9,11 @@ import numpy as np
 from tables import print_header, print_row, spread
 
 import hazecli
+from hazecli.imaging.filters import dark_channel, guided_filter
 from hazecli.polar import stokes
 from hazecli.polar.mosaic import interpolate
 from hazecli.polar.tone import ToneCurve
 from hazecli.quality.fidelity import psnr, ssim
-from hazecli.runtime.filters import dark_channel, guided_filter
 from hazecli.training.folders import frames_in, read_frame_file
 from hazecli.training.polar.fog import random_fog
 from hazecli.training.polar.sensor import expose

@@ -14,7 +14,7 @@ import py_sod_metrics
 from tables import print_header, print_row, read_pairs
 
 import hazecli
-from hazecli.runtime.pixels import resized, to_planes
+from hazecli.imaging.pixels import resized, to_planes
 from hazecli.tasks import TASKS
 from hazecli.training.photo.degrade import degrade
 from hazecli.training.photo.losses import IMAGENET_DEVIATION, IMAGENET_MEAN

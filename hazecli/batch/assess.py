@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from hazecli.batch.flow import cause
+from hazecli.batch.handlers.video import open_clip
 from hazecli.batch.outcome import Outcome
-from hazecli.batch.video import open_clip
-from hazecli.files.decode import read_photo, single_page
+from hazecli.files.image.decode import read_photo, single_page
 from hazecli.files.limits import Admit
-from hazecli.files.scan import Input
+from hazecli.inputs.loading import load
+from hazecli.inputs.scan import Input
 from hazecli.options import BatchOptions
 from hazecli.polar.frame import Frame
-from hazecli.polar.loading import load
 from hazecli.polar.preview import as_recorded
 from hazecli.quality.scores import score
 

@@ -1,4 +1,4 @@
-"""A crew of Ray workers, which see the same files under the same paths. This module needs the extra `ray`."""
+"""An executor of Ray workers, which see the same files under the same paths. This module needs the extra `ray`."""
 
 import logging
 import os
@@ -15,10 +15,11 @@ from urllib.parse import urlsplit
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from hazecli.batch.crew import R, T
-from hazecli.batch.desk import Desk, Run
+from hazecli.batch.executors import R, T
+from hazecli.batch.fingerprint import run_settings
 from hazecli.batch.flow import FILES_AHEAD, ordered
-from hazecli.batch.work import Worker
+from hazecli.batch.models import Models
+from hazecli.batch.worker import Run, Worker
 from hazecli.errors import HazeError, UsageError
 from hazecli.runtime.tiles import THREADS_VARIABLE
 
@@ -37,22 +38,22 @@ class Order:
 
 
 @lru_cache(1)
-def desk_for(order: Order) -> Desk:
+def worker_for(order: Order) -> Worker:
     """Once in each worker process. Ray counts it as one core, so it works with one thread."""
     os.environ[THREADS_VARIABLE] = "1"
     with suppress(OSError):  # with absolute paths, the folder need not be shared
         os.chdir(order.folder)
-    desk, where = Desk(order.run, Worker(order.run.options)), f"the worker at {ray.util.get_node_ip_address()}"
-    if not (desk.options.dry_run or desk.store.staging.is_dir()):
-        raise UsageError(f"{where} does not see {order.folder / desk.options.output}: put it on shared storage")
-    if tuple(desk.worker.settings.values()) != order.settings:
+    worker, where = Worker(order.run, Models(order.run.options)), f"the worker at {ray.util.get_node_ip_address()}"
+    if not (worker.options.dry_run or worker.store.staging.is_dir()):
+        raise UsageError(f"{where} does not see {order.folder / worker.options.output}: put it on shared storage")
+    if tuple(worker.settings.values()) != order.settings:
         raise UsageError(f"{where} has other weights: install the same hazecli on every machine")
-    return desk
+    return worker
 
 
 @ray.remote(num_cpus=1, max_retries=RETRIES, max_calls=0)  # with a GPU, Ray would else start a process for each file
-def at_desk(order: Order, work: Callable[[Desk, Any], Any], item: Any) -> Any:
-    return work(desk_for(order), item)
+def on_worker(order: Order, work: Callable[[Worker, Any], Any], item: Any) -> Any:
+    return work(worker_for(order), item)
 
 
 def connect(address: str) -> None:
@@ -66,9 +67,9 @@ def connect(address: str) -> None:
         raise UsageError(f"cannot join the Ray cluster at {address}: {' '.join(str(error).split())}") from error
 
 
-class Cluster:
-    def __init__(self, run: Run, worker: Worker) -> None:
-        self.order, self.options = Order(run, Path.cwd(), tuple(worker.settings.values())), run.options
+class RayExecutor:
+    def __init__(self, run: Run) -> None:
+        self.order, self.options = Order(run, Path.cwd(), tuple(run_settings(run.options).values())), run.options
 
     def __enter__(self) -> Self:
         self.connected = not ray.is_initialized()  # a program that has its own connection keeps it
@@ -78,7 +79,7 @@ class Cluster:
         if device.startswith("cuda") and not resources.get("GPU"):
             self.__exit__()
             raise UsageError(f"the Ray cluster at {self.options.ray} has no GPU")
-        self.task = at_desk.options(num_gpus=1 / WORKERS_A_GPU if resources.get("GPU") and device != "cpu" else 0)
+        self.task = on_worker.options(num_gpus=1 / WORKERS_A_GPU if resources.get("GPU") and device != "cpu" else 0)
         self.ahead = FILES_AHEAD * max(int(resources.get("CPU", 0)), 2)
         return self
 
@@ -86,13 +87,15 @@ class Cluster:
         if self.connected:
             ray.shutdown()
 
-    def map(self, work: Callable[[Desk, T], R], items: Iterable[T], lost: Callable[[T], R]) -> Iterator[R]:
+    def map(self, work: Callable[[Worker, T], R], items: Iterable[T], lost: Callable[[T], R]) -> Iterator[R]:
         def submit(item: T) -> Future[R]:
             result = Future[R]()
 
             def settle(attempt: Future[R]) -> None:
                 error = attempt.exception()
-                if isinstance(error, RayTaskError):  # a desk gives a file's fault as a result, so this is the worker's
+                if isinstance(
+                    error, RayTaskError
+                ):  # a worker gives a file's fault as a result, so this is the worker's
                     known = isinstance(error.cause, HazeError)
                     result.set_exception(error.cause if known else UsageError(f"a worker failed: {error.cause!r}"))
                 elif error is None or isinstance(error, RayError):

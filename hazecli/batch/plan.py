@@ -8,43 +8,30 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
+from hazecli.batch.handlers.frame import frame_names
+from hazecli.batch.handlers.photo import photo_name
+from hazecli.batch.handlers.video import video_name
 from hazecli.batch.sequence import frame_order
 from hazecli.errors import HazeError, UsageError
-from hazecli.files.angle_files import group_angle_files
-from hazecli.files.encode import output_format
 from hazecli.files.formats import HEADERLESS
 from hazecli.files.limits import check_size
-from hazecli.files.scan import Input, Scan, identity, scan, stem_of
-from hazecli.options import BatchOptions, SaveOptions
+from hazecli.inputs.angle_files import group_angle_files
+from hazecli.inputs.loading import NEVER_FRAMES, load
+from hazecli.inputs.scan import Input, Scan, identity, scan
+from hazecli.options import BatchOptions
 from hazecli.polar.frame import Frame
-from hazecli.polar.loading import NEVER_FRAMES, load
 
-FRAME_ENDINGS = (".png", "_s0.tif", "_dolp.tif", "_aop.tif", "_preview.jpg")
 MOST_LISTED = 5
 
 
-def photo_name(item: Input, options: SaveOptions) -> str:
-    if item.is_video:
-        return item.name
-    if options.format:
-        return f"{stem_of(item)}.{options.format}"
-    if item.format and (format := output_format(item.format, options)) is not item.format:
-        return f"{stem_of(item)}.{format.suffixes[0]}"
-    return item.name
-
-
-def frame_names(item: Input) -> list[str]:
-    return [stem_of(item) + ending for ending in FRAME_ENDINGS]
-
-
-def possible_names(item: Input, kind: str, options: SaveOptions) -> set[str]:
+def possible_names(item: Input, kind: str, options: BatchOptions) -> set[str]:
     if item.problem or (kind != "dofp" and item.format in (None, HEADERLESS)):
         return set()
     if item.is_video:
-        return {item.name} if kind != "dofp" else set()
+        return {video_name(item, options)} if kind != "dofp" else set()
     as_photo = {photo_name(item, options)} if kind != "dofp" else set()
     may_be_frame = kind == "dofp" or (kind == "auto" and item.format not in NEVER_FRAMES)
-    return as_photo | set(frame_names(item) if may_be_frame else ())
+    return as_photo | set(frame_names(item, options) if may_be_frame else ())
 
 
 def name_folding(folder: Path) -> Callable[[str], str]:
@@ -62,7 +49,7 @@ def conflicts(inputs: list[Input], kinds: dict[Input, str], options: BatchOption
     protected = {identity(path) for item in inputs for path in item.paths} - {None}
     fold, writers = name_folding(options.output), defaultdict(list)
     for item in inputs:
-        for name in possible_names(item, kinds.get(item, options.kind), options.save):
+        for name in possible_names(item, kinds.get(item, options.kind), options):
             writers[fold(name)].append(item)
             if identity(options.output / name) in protected:
                 yield f"{options.output / name} would replace an input", [item]

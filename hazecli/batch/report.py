@@ -16,11 +16,11 @@ from hazecli.batch.outcome import Outcome
 from hazecli.errors import UsageError
 from hazecli.files import formats
 from hazecli.files.atomic import whole_file
-from hazecli.files.decode import read_photo
-from hazecli.files.encode import encode_plain
+from hazecli.files.image.decode import read_photo
+from hazecli.files.image.encode import encode_plain
+from hazecli.imaging.channels import colour_of
+from hazecli.imaging.pixels import converted, limited
 from hazecli.quality.plain import lumas
-from hazecli.runtime.channels import colour_of
-from hazecli.runtime.pixels import converted, limited
 from hazecli.text import number, printable
 
 LONGEST_SIDES = (360, 900)  # of the pictures in a report of very many files, and of a few

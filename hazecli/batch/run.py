@@ -8,15 +8,15 @@ from itertools import repeat
 from pathlib import Path
 
 from hazecli.batch.assess import sample_of
-from hazecli.batch.crew import Crew, Threads
-from hazecli.batch.desk import Desk, Job, Run
+from hazecli.batch.executors import Executor, ThreadExecutor
+from hazecli.batch.handlers.base import Progress
+from hazecli.batch.models import Models
 from hazecli.batch.outcome import Outcome
 from hazecli.batch.plan import plan
 from hazecli.batch.report import Report, card
-from hazecli.batch.sequence import Steadied, steadied
+from hazecli.batch.sequence import Smoothed, smoothed
 from hazecli.batch.store import Store
-from hazecli.batch.video import Watch
-from hazecli.batch.work import Worker
+from hazecli.batch.worker import Run, Worker, WorkItem
 from hazecli.extras import require
 from hazecli.options import BatchOptions, Hardware
 
@@ -29,12 +29,12 @@ class Batch:
     """
 
     def __init__(
-        self, paths: Sequence[str | Path], options: BatchOptions = BatchOptions(), watch: Watch = lambda *_: None
+        self, paths: Sequence[str | Path], options: BatchOptions = BatchOptions(), watch: Progress = lambda *_: None
     ) -> None:
         self.options, self.watch = options, watch
         self.scan = plan([Path(path) for path in paths], options)
-        self.worker = Worker(replace(options, hardware=Hardware("cpu")) if options.ray else options)
-        self.provider = f"Ray at {options.ray}" if options.ray else self.worker.engine.provider
+        self.models = Models(replace(options, hardware=Hardware("cpu")) if options.ray else options)
+        self.provider = f"Ray at {options.ray}" if options.ray else self.models.engine.provider
 
     def __len__(self) -> int:
         return len(self.scan.inputs)
@@ -42,28 +42,32 @@ class Batch:
     def __iter__(self) -> Iterator[Outcome]:
         options, run = self.options, Run(self.options, secrets.token_hex(8), len(self))
         report = Report(options.report) if options.report and not options.dry_run else None
-        crew: Crew = (
-            require("hazecli.batch.cluster", "ray", "--ray").Cluster(run, self.worker)
+        executor: Executor = (
+            require("hazecli.batch.cluster", "ray", "--ray").RayExecutor(run)
             if options.ray
-            else Threads(run, self.worker, self.watch)
+            else ThreadExecutor(run, self.models, self.watch)
         )
         with ExitStack() as stack:
             if not options.dry_run:
                 stack.enter_context(Store(options.output, options.overwrite, run.name))
             if report:
                 stack.enter_context(report)
-            for outcome, its_card in stack.enter_context(crew).map(Desk.do, self.jobs(crew), self.lost):
+            for outcome, its_card in stack.enter_context(executor).map(
+                Worker.process, self.work_items(executor), self.lost
+            ):
                 if report and its_card:
                     report.add(outcome, its_card)
                 yield outcome
 
-    def jobs(self, crew: Crew) -> Iterator[Job]:
+    def work_items(self, executor: Executor) -> Iterator[WorkItem]:
         inputs, sample = self.scan.inputs, sample_of(len(self))
-        decisions: Iterator[Steadied | None] = repeat(None)
+        decisions: Iterator[Smoothed | None] = repeat(None)
         if self.options.sequence:
-            decisions = steadied(self.worker, zip(inputs, crew.map(Desk.glance, inputs, lambda _: None), strict=True))
-        return (Job(item, n in sample, next(decisions)) for n, item in enumerate(inputs))
+            decisions = smoothed(
+                self.models, zip(inputs, executor.map(Worker.predict, inputs, lambda _: None), strict=True)
+            )
+        return (WorkItem(item, n in sample, next(decisions)) for n, item in enumerate(inputs))
 
-    def lost(self, job: Job) -> tuple[Outcome, str | None]:
-        outcome = Outcome(job.item.path, error="every worker that took it died, perhaps for lack of memory")
+    def lost(self, work: WorkItem) -> tuple[Outcome, str | None]:
+        outcome = Outcome(work.item.path, error="every worker that took it died, perhaps for lack of memory")
         return outcome, card(outcome, None, len(self))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from hazecli.batch.ledger import Entry, Ledger, file_digest
+from hazecli.batch.manifest import Entry, Manifest, file_digest
 from hazecli.errors import HazeError, UsageError
 
 OWN_FOLDER = ".hazecli"
@@ -28,7 +28,7 @@ class Store:
 
     def __init__(self, folder: Path, overwrite: bool, run: str) -> None:
         self.folder, self.overwrite, self.own, self.run = folder, overwrite, folder / OWN_FOLDER, run
-        self.ledger = Ledger(self.own / "done.jsonl")
+        self.manifest = Manifest(self.own / "done.jsonl")
         self.staging = self.own / f"run-{run}"
         self.running = FileLock(self.staging / "lock", thread_local=False)
         self.among_runs, self.among_threads = FileLock(self.own / "lock", thread_local=False), threading.Lock()
@@ -51,23 +51,23 @@ class Store:
         self.running.release()
         shutil.rmtree(self.staging, ignore_errors=True)
 
-    def finished(self, receipt: str, names: set[str]) -> Entry | None:
+    def finished(self, fingerprint: str, names: set[str]) -> Entry | None:
         """The record of this very work, if all its outputs are among `names` and are still as they were written.
 
         Under `overwrite` only this run's own counts, which a worker finds when it takes over from one that died.
         """
-        for entry in self.ledger.entries(receipt):
+        for entry in self.manifest.entries(fingerprint):
             if (entry.run == self.run or not self.overwrite) and all(
                 name in names and file_digest(self.folder / name) == made for name, made in entry.outputs.items()
             ):
                 return entry
         return None
 
-    def check_free(self, receipt: str, names: Iterable[str]) -> None:
+    def check_free(self, fingerprint: str, names: Iterable[str]) -> None:
         """Raises ExistsError unless each name is free or holds part of this very work."""
         for name in [] if self.overwrite else names:
             if os.path.lexists(path := self.folder / name):
-                ours = {entry.outputs[name] for entry in self.ledger.entries(receipt) if name in entry.outputs}
+                ours = {entry.outputs[name] for entry in self.manifest.entries(fingerprint) if name in entry.outputs}
                 if file_digest(path) not in ours:
                     origin = "did not come from this input with these settings and weights"
                     raise ExistsError(f"{path} exists and {origin}; --overwrite replaces it")
@@ -86,14 +86,16 @@ class Store:
             for path in paths.values():
                 path.unlink(missing_ok=True)
 
-    def commit(self, receipt: str, kind: str, task: str, staged: Mapping[str, Path], like: os.stat_result) -> None:
+    def commit(self, fingerprint: str, kind: str, task: str, staged: Mapping[str, Path], like: os.stat_result) -> None:
         """Outputs take the input's date. The record is written first, so no kill leaves an output without one."""
-        entry = Entry(receipt, kind, task, {name: str(file_digest(path)) for name, path in staged.items()}, self.run)
+        entry = Entry(
+            fingerprint, kind, task, {name: str(file_digest(path)) for name, path in staged.items()}, self.run
+        )
         for path in staged.values():
             os.utime(path, ns=(like.st_atime_ns, like.st_mtime_ns))
         with self.among_threads, self.among_runs:
-            self.check_free(receipt, staged)
-            self.ledger.add(entry)
+            self.check_free(fingerprint, staged)
+            self.manifest.add(entry)
             for name, path in reversed(list(staged.items())):
                 (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
                 os.replace(path, self.folder / name)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hazecli.options import Layout, parse_layout
+from hazecli.options.polar import AngleOrder, parse_layout
 
 Inputs = Annotated[
     list[Path], Argument(metavar="INPUT...", help="Files or folders.", show_default=False, readable=False)
@@ -38,5 +38,5 @@ PixelFormat = Annotated[
 DepthMaps = Annotated[Path | None, Option(metavar="DIR", help="Depth maps named as the clean photos; bright is near.")]
 
 
-def angles(text: str | None) -> Layout | None:
+def angles(text: str | None) -> AngleOrder | None:
     return None if text is None else parse_layout(text)

@@ -35,7 +35,8 @@ def bench(
     backend: shared.Backend = None,
 ) -> None:
     """Time each task and model and the polarization pipeline, from file to file, beside two classical methods."""
-    from hazecli.batch.bench import cases, computer, run_bench
+    from hazecli.bench.cases import cases, computer
+    from hazecli.bench.run import run_bench
 
     if wrong := [path for path in files or () if not path.is_file()]:
         raise UsageError(f"{wrong[0]} is no file")

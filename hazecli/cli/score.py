@@ -53,7 +53,7 @@ def score(
     max_megapixels: shared.MaxMegapixels = MAX_MEGAPIXELS,
 ) -> None:
     """Measure NIQE, brightness, contrast, noise, clipping and haze; with a reference, PSNR and SSIM too."""
-    from hazecli.batch.scoring import Scoring
+    from hazecli.scoring.folders import Scoring
 
     if json and as_csv:
         raise UsageError("give --json or --csv, not both")

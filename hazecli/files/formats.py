@@ -90,7 +90,7 @@ def identify(path: Path) -> Format | None:
         head = file.read(HEAD_BYTES)
     format = format_by_mark(head)
     if format is TIFF:
-        from hazecli.files.tiff import holds_sensor_data
+        from hazecli.files.image.tiff import holds_sensor_data
 
         return CAMERA_RAW if head[8:10] == b"CR" or holds_sensor_data(path) else TIFF
     return format or (HEADERLESS if format_by_suffix(path) is HEADERLESS else video_by_mark(head))

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from hazecli.nets.graph import Network
-from hazecli.nets.photo import BundledMKoIE, PublishedMKoIE
-from hazecli.nets.polar import TwoStage
+from hazecli.nets.photo.networks import BundledMKoIE, PublishedMKoIE
+from hazecli.nets.polar.networks import TwoStage
 
 ARCHITECTURES: dict[str, Callable[..., Network]] = {
     "mkoie-bundled": BundledMKoIE,

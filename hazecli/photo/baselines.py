@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from hazecli.runtime.filters import dark_channel, guided_filter
+from hazecli.imaging.filters import dark_channel, guided_filter
 
 
 def dark_channel_prior(photo: np.ndarray) -> np.ndarray:

@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from hazecli.errors import HazeError, UsageError
+from hazecli.imaging.channels import checked_photo, put_planes, rgb_planes, thumbnail_of
+from hazecli.imaging.pixels import Planes, converted
+from hazecli.imaging.splines import SpreadMaps
 from hazecli.options import Hardware
-from hazecli.photo.grain import denoising, measure_grain
-from hazecli.runtime.channels import checked_photo, put_planes, rgb_planes, small_copy
+from hazecli.photo.noise import denoising, measure_noise
 from hazecli.runtime.devices import open_engine
-from hazecli.runtime.engine import Planes
-from hazecli.runtime.pixels import converted
 from hazecli.runtime.records import find_model
-from hazecli.runtime.splines import SpreadMaps
 from hazecli.runtime.tiles import Tiling, Window, spans
 from hazecli.tasks import CHOICES, TASKS
 
@@ -26,7 +25,7 @@ ATTENTION_BYTES = 2**31  # the most that one attention matrix of the published l
 
 
 @dataclass(frozen=True)
-class Reading:
+class Prediction:
     """What the model makes of one photo alone."""
 
     copy: np.ndarray  # (3, S, S)
@@ -75,29 +74,29 @@ class PhotoRestorer:
         if self.published and task == "auto":
             raise UsageError("a model of the published layout cannot choose the task: give --task id, llie or nhie")
 
-    def read(self, image: np.ndarray, turns: int = 0) -> Reading | None:
+    def read(self, image: np.ndarray, turns: int = 0) -> Prediction | None:
         """None for the published layout, which has no maps. `turns` quarter turns to the left make `image` upright."""
         photo = checked_photo(image)
         if self.published:
             check_attention_fits(photo.shape)
             return None
-        copy = small_copy(photo, self.model.record.config["size"])
+        copy = thumbnail_of(photo, self.model.record.config["size"])
         maps, logits = self.engine.run("tone", np.rot90(copy, turns, (1, 2)))
         odds = np.exp(logits[0] - logits.max())
-        grain = None if self.fast else measure_grain(photo, copy)
-        return Reading(copy, np.ascontiguousarray(np.rot90(maps, -turns, (2, 3))), odds / odds.sum(), grain)
+        grain = None if self.fast else measure_noise(photo, copy)
+        return Prediction(copy, np.ascontiguousarray(np.rot90(maps, -turns, (2, 3))), odds / odds.sum(), grain)
 
     def analyse(self, image: np.ndarray, task: str) -> Analysis:
         self.check_task(task)
-        if (reading := self.read(image)) is None:
+        if (prediction := self.read(image)) is None:
             return Analysis(task)
-        task = CHOICES[reading.odds.argmax()] if task == "auto" else task
-        return Analysis(task) if task == "none" else self.decide(reading, task, reading.maps[TASKS.index(task)])
+        task = CHOICES[prediction.odds.argmax()] if task == "auto" else task
+        return Analysis(task) if task == "none" else self.decide(prediction, task, prediction.maps[TASKS.index(task)])
 
-    def decide(self, reading: Reading, task: str, maps: np.ndarray) -> Analysis:
-        if (grain := reading.grain) is None:
+    def decide(self, prediction: Prediction, task: str, maps: np.ndarray) -> Analysis:
+        if (grain := prediction.grain) is None:
             return Analysis(task, maps)
-        return Analysis(task, maps, grain, denoising(task, grain[3:], self.amplification(reading.copy, maps)))
+        return Analysis(task, maps, grain, denoising(task, grain[3:], self.amplification(prediction.copy, maps)))
 
     def amplification(self, copy: np.ndarray, maps: np.ndarray) -> float:
         """How much the maps enlarge a small difference, where they do so most (the ninth decile)."""

@@ -4,12 +4,13 @@ import cv2
 import numpy as np
 
 from hazecli.errors import HazeError
-from hazecli.options import ANGLES, SONY, Layout, PolarOptions
+from hazecli.imaging.channels import colour_of
+from hazecli.imaging.pixels import check_pixels, white_level
+from hazecli.options import PolarOptions
+from hazecli.options.polar import ANGLES, SONY, AngleOrder
 from hazecli.polar.detect import is_mosaic
 from hazecli.polar.frame import Frame, from_mosaic, from_stack, spelled
 from hazecli.polar.mosaic import interleave
-from hazecli.runtime.channels import colour_of
-from hazecli.runtime.pixels import check_pixels, white_level
 
 COMPARED_SIDE = 48
 PAIRINGS = ((0, 2, 1, 3), (0, 1, 2, 3), (0, 3, 1, 2))  # the ways to make two orthogonal pairs; the first is right
@@ -57,7 +58,7 @@ def quarters(image: np.ndarray) -> np.ndarray:
     return np.stack([image[y : y + height, x : x + width] for y in (0, height) for x in (0, width)])
 
 
-def in_angle_order(images: np.ndarray, order: Layout) -> np.ndarray:
+def in_angle_order(images: np.ndarray, order: AngleOrder) -> np.ndarray:
     return images[[order.index(angle) for angle in ANGLES]]
 
 
@@ -78,7 +79,7 @@ def stack_frame(images: np.ndarray, options: PolarOptions, form: str) -> Frame:
     return from_stack(images, f"stack of four {form}, order {spelled(order)}")
 
 
-def tiled_frame(image: np.ndarray, tiles: Layout, options: PolarOptions) -> Frame:
+def tiled_frame(image: np.ndarray, tiles: AngleOrder, options: PolarOptions) -> Frame:
     if image.shape[0] % 2 or image.shape[1] % 2:
         raise HazeError("four tiles make an image with even sides, and this one has an odd side: check --tiles")
     angles, form = linear(in_angle_order(quarters(colour_of(image)), tiles), options), f"tiles {spelled(tiles)}"

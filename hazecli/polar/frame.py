@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from hazecli.errors import HazeError
-from hazecli.options import ANGLES, SONY, Layout
+from hazecli.options.polar import ANGLES, SONY, AngleOrder
 from hazecli.polar import colour, mosaic
 from hazecli.polar.detect import is_colour
 from hazecli.polar.stokes import from_angles
@@ -20,7 +20,7 @@ class Frame:
     size: tuple[int, int]  # height and width of the result
     description: str  # what was found and assumed, for the user
     colours: np.ndarray | None = None  # (H/2, W/2, 3): each cell's mean intensity in RGB
-    layout: Layout = SONY  # Sony's, or another whose diagonals are orthogonal pairs too
+    layout: AngleOrder = SONY  # Sony's, or another whose diagonals are orthogonal pairs too
     stack: np.ndarray | None = None  # (4, H, W): the grey angles that the mosaic was made from, at twice their size
     codes: np.ndarray | None = None  # the stored integers, if `mosaic` is just those over their full scale
 
@@ -42,12 +42,12 @@ class Frame:
         return np.tensordot(np.rint([np.cos(doubled), np.sin(doubled)]).astype(np.float32), linear, 1)
 
 
-def spelled(angles: Layout) -> str:
+def spelled(angles: AngleOrder) -> str:
     return ",".join(map(str, angles))
 
 
 def from_mosaic(
-    plane: np.ndarray, layout: Layout, sensor: str, form: str = "mosaic", codes: np.ndarray | None = None
+    plane: np.ndarray, layout: AngleOrder, sensor: str, form: str = "mosaic", codes: np.ndarray | None = None
 ) -> Frame:
     height, width = plane.shape
     if min(height, width) < SMALLEST_SIDE:

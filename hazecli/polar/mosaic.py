@@ -3,21 +3,21 @@
 import cv2
 import numpy as np
 
-from hazecli.options import ANGLES, SONY, Layout
+from hazecli.options.polar import ANGLES, SONY, AngleOrder
 
 SITES = ((0, 0), (0, 1), (1, 0), (1, 1))  # (row, column) in the cell, row by row
 
 
-def site(layout: Layout, angle: int) -> tuple[int, int]:
+def site(layout: AngleOrder, angle: int) -> tuple[int, int]:
     return SITES[layout.index(angle)]
 
 
-def split(mosaic: np.ndarray, layout: Layout = SONY) -> np.ndarray:
+def split(mosaic: np.ndarray, layout: AngleOrder = SONY) -> np.ndarray:
     """The four half-size angle planes of a mosaic with even sides."""
     return np.stack([mosaic[row::2, column::2] for row, column in (site(layout, angle) for angle in ANGLES)])
 
 
-def interleave(planes: np.ndarray, layout: Layout = SONY) -> np.ndarray:
+def interleave(planes: np.ndarray, layout: AngleOrder = SONY) -> np.ndarray:
     """The inverse of `split`."""
     mosaic = np.empty((2 * planes.shape[1], 2 * planes.shape[2], *planes.shape[3:]), planes.dtype)
     for angle, plane in zip(ANGLES, planes, strict=True):
@@ -26,13 +26,13 @@ def interleave(planes: np.ndarray, layout: Layout = SONY) -> np.ndarray:
     return mosaic
 
 
-def sample(angles: np.ndarray, layout: Layout = SONY) -> np.ndarray:
+def sample(angles: np.ndarray, layout: AngleOrder = SONY) -> np.ndarray:
     """The mosaic that a sensor takes of four full-size angle planes with even sides."""
     sites = (site(layout, angle) for angle in ANGLES)
     return interleave(np.stack([plane[r::2, c::2] for plane, (r, c) in zip(angles, sites, strict=True)]), layout)
 
 
-def interpolate(mosaic: np.ndarray, layout: Layout = SONY) -> np.ndarray:
+def interpolate(mosaic: np.ndarray, layout: AngleOrder = SONY) -> np.ndarray:
     """Four full-size angle planes by bilinear interpolation, with no network."""
     taps = np.array([0.5, 1, 0.5], np.float32)
     sparse = np.zeros((len(ANGLES), *mosaic.shape), np.float32)

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
+from hazecli.imaging.pixels import converted, resized
 from hazecli.polar.frame import Frame
 from hazecli.polar.restorer import PolarResult
-from hazecli.runtime.pixels import converted, resized
 
 PANEL_WIDTH, MOST_PANEL_HEIGHT = 480, 960
 TITLE_HEIGHT, LEGEND_HEIGHT, BAR_HEIGHT, GAP = 28, 40, 12, 6

@@ -6,6 +6,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from hazecli.imaging.pixels import converted, resized
+from hazecli.imaging.splines import SpreadMaps
 from hazecli.options import Hardware, PolarOptions
 from hazecli.polar import stokes
 from hazecli.polar.colour import smooth_hue
@@ -13,9 +15,7 @@ from hazecli.polar.exposure import measure_exposure
 from hazecli.polar.frame import Frame
 from hazecli.polar.tone import ToneCurve
 from hazecli.runtime.devices import open_engine
-from hazecli.runtime.pixels import converted, resized
 from hazecli.runtime.records import find_model
-from hazecli.runtime.splines import SpreadMaps
 from hazecli.runtime.tiles import Tiling, Window
 
 TILING = Tiling(side=1024, margin=80, multiple=16)
@@ -38,7 +38,7 @@ class PolarResult:
 
 
 @dataclass(frozen=True)
-class Look:
+class PolarAnalysis:
     """What was decided for a frame together with those before it."""
 
     maps: np.ndarray | None  # of the fog
@@ -81,7 +81,9 @@ class PolarRestorer:
         maps, logit = self.engine.run("fog", copy)
         return maps[0], logit * copy[0].any()
 
-    def __call__(self, frame: Frame, dehaze: bool = PolarOptions.dehaze, look: Look | None = None) -> PolarResult:
+    def __call__(
+        self, frame: Frame, dehaze: bool = PolarOptions.dehaze, look: PolarAnalysis | None = None
+    ) -> PolarResult:
         exposure = measure_exposure(frame.mosaic)
         planes = self.enhance(frame, exposure)
         maps = look.maps if look else faded(*self.predict_fog(planes)) if dehaze else None

@@ -7,8 +7,8 @@ import numpy as np
 
 from hazecli.errors import UsageError
 from hazecli.extras import require
+from hazecli.imaging.channels import rgb_planes
 from hazecli.quality.undefined import UndefinedScoreError
-from hazecli.runtime.channels import rgb_planes
 
 
 class PyiqaMetric:

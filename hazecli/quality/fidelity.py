@@ -5,9 +5,9 @@ import math
 import cv2
 import numpy as np
 
+from hazecli.imaging.channels import colour_of
+from hazecli.imaging.pixels import STRIP, to_planes
 from hazecli.quality.undefined import UndefinedScoreError
-from hazecli.runtime.channels import colour_of
-from hazecli.runtime.pixels import STRIP, to_planes
 from hazecli.runtime.tiles import spans
 
 WINDOW, SIGMA = 11, 1.5

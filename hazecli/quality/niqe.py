@@ -8,9 +8,9 @@ from importlib.resources import files
 import cv2
 import numpy as np
 
+from hazecli.imaging.channels import colour_of
+from hazecli.imaging.pixels import white_level
 from hazecli.quality.undefined import UndefinedScoreError
-from hazecli.runtime.channels import colour_of
-from hazecli.runtime.pixels import white_level
 from hazecli.runtime.tiles import in_parallel
 
 BLOCK = 96

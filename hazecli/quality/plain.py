@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from hazecli.imaging.channels import rgb_planes, thumbnail_of
+from hazecli.imaging.filters import dark_channel
+from hazecli.imaging.noise import PATCH, noise_levels
 from hazecli.quality.undefined import UndefinedScoreError
-from hazecli.runtime.channels import rgb_planes, small_copy
-from hazecli.runtime.filters import dark_channel
-from hazecli.runtime.noise import PATCH, noise_levels
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 SAMPLES = 200_000
@@ -47,4 +47,4 @@ def noise(image: np.ndarray) -> float:
 
 def haze(image: np.ndarray) -> float:
     """The mean dark channel, at a fixed size."""
-    return float(dark_channel(np.dstack(list(small_copy(image, HAZE_SIDE))), HAZE_WINDOW).mean())
+    return float(dark_channel(np.dstack(list(thumbnail_of(image, HAZE_SIDE))), HAZE_WINDOW).mean())

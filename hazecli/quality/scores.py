@@ -8,11 +8,11 @@ from functools import cache
 import numpy as np
 
 from hazecli.errors import HazeError, UsageError
+from hazecli.imaging.channels import checked_photo
 from hazecli.quality import fidelity, plain
 from hazecli.quality.external import PyiqaMetric
 from hazecli.quality.niqe import niqe
 from hazecli.quality.undefined import UndefinedScoreError
-from hazecli.runtime.channels import checked_photo
 
 Metric = Callable[..., float]
 NO_REFERENCE: dict[str, Metric] = {

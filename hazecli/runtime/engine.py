@@ -1,12 +1,12 @@
 """What a backend offers: the graphs of one model, and the way of pixels to its device and back."""
 
 from contextlib import AbstractContextManager
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-Planes = Any  # float32 (C, H, W) on an engine's device: an array or a tensor, which slice, add and clip alike
+from hazecli.imaging.pixels import Planes
 
 
 class Engine(Protocol):

@@ -7,7 +7,7 @@ import numpy as np
 import onnxruntime
 
 from hazecli.errors import UsageError
-from hazecli.runtime.pixels import from_planes, to_planes
+from hazecli.imaging.pixels import from_planes, to_planes
 from hazecli.runtime.records import StoredModel
 
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"

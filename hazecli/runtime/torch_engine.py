@@ -14,10 +14,10 @@ from safetensors.torch import load, save
 from torch import Tensor
 
 from hazecli.errors import UsageError
+from hazecli.imaging.pixels import white_level
 from hazecli.nets.graph import Network
 from hazecli.nets.registry import build
 from hazecli.runtime.half import halved_if_equal
-from hazecli.runtime.pixels import white_level
 from hazecli.runtime.records import RECORD, WEIGHTS, Record, StoredModel, checksum
 
 CUDA_STREAMS = 3  # while one tile is in the network, another is on its way in and a third on its way out

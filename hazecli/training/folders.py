@@ -9,14 +9,14 @@ from typing import TypeVar
 import numpy as np
 
 from hazecli.errors import HazeError, UsageError
-from hazecli.files.angle_files import group_angle_files
-from hazecli.files.decode import read_photo
-from hazecli.files.scan import Input, scan, stem_of
+from hazecli.files.image.decode import read_photo
+from hazecli.imaging.channels import checked_photo, colour_of
+from hazecli.imaging.pixels import converted, to_planes
+from hazecli.inputs.angle_files import group_angle_files
+from hazecli.inputs.loading import load_frame
+from hazecli.inputs.scan import Input, scan, stem_of
 from hazecli.options import PolarOptions
 from hazecli.polar.frame import Frame
-from hazecli.polar.loading import load_frame
-from hazecli.runtime.channels import checked_photo, colour_of
-from hazecli.runtime.pixels import converted, to_planes
 
 T = TypeVar("T")
 KEPT_BYTES = 2_000_000_000  # of each folder

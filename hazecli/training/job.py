@@ -13,10 +13,10 @@ from hazecli.nets.graph import Network
 from hazecli.nets.registry import build
 from hazecli.training.recipe import Recipe
 
-Batch = dict[str, Tensor]
+Minibatch = dict[str, Tensor]
 
 
-def stacked(samples: Sequence[dict[str, np.ndarray]]) -> Batch:
+def stacked(samples: Sequence[dict[str, np.ndarray]]) -> Minibatch:
     return {key: torch.from_numpy(np.stack([sample[key] for sample in samples])) for key in samples[0]}
 
 
@@ -25,7 +25,7 @@ def psnr(result: Tensor, target: Tensor) -> Tensor:
     return -10 * (result.clamp(0, 1) - target).square().flatten(1).mean(1).clamp(min=1e-4).log10()
 
 
-class Job(Dataset[Batch], ABC):
+class Job(Dataset[Minibatch], ABC):
     """Also a torch data set: item n is the batch of step n, the same in every run with this seed."""
 
     LOSSES: tuple[str, ...]  # the terms that a recipe may weigh
@@ -35,13 +35,13 @@ class Job(Dataset[Batch], ABC):
             raise UsageError(f"unknown loss {unknown.pop()!r}; this model has {', '.join(self.LOSSES)}")
         self.recipe = recipe
 
-    def __getitem__(self, step: int) -> Batch:
+    def __getitem__(self, step: int) -> Minibatch:
         return self.draw(np.random.default_rng([self.recipe.seed, step]), validation=False)
 
     def new_network(self) -> Network:
         return build(self.recipe.architecture, self.recipe.config)
 
-    def validation_batches(self, count: int) -> Iterator[Batch]:
+    def validation_batches(self, count: int) -> Iterator[Minibatch]:
         return (self.draw(np.random.default_rng([2**31, n]), validation=True) for n in range(count))
 
     @abstractmethod
@@ -49,12 +49,12 @@ class Job(Dataset[Batch], ABC):
         """How many training images make an epoch."""
 
     @abstractmethod
-    def draw(self, rng: np.random.Generator, validation: bool) -> Batch: ...
+    def draw(self, rng: np.random.Generator, validation: bool) -> Minibatch: ...
 
     @abstractmethod
-    def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+    def losses(self, network: nn.Module, batch: Minibatch) -> dict[str, Tensor]:
         """The unweighted terms; those that the recipe gives no weight may be left out."""
 
     @abstractmethod
-    def scores(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+    def scores(self, network: nn.Module, batch: Minibatch) -> dict[str, Tensor]:
         """Values for each validation image. Checkpoints are picked by the mean of those named `..._psnr`."""

@@ -15,7 +15,7 @@ from torch.utils.data import DataLoader
 
 from hazecli.errors import HazeError
 from hazecli.training.checkpoint import Progress, State
-from hazecli.training.job import Batch, Job
+from hazecli.training.job import Job, Minibatch
 from hazecli.training.optimizers import SCHEDULES
 
 SAVE_EVERY_SECONDS = 60
@@ -37,7 +37,7 @@ def merit(scores: dict[str, float]) -> float:
 
 
 @torch.no_grad()
-def mean_scores(network: torch.nn.Module, job: Job, batches: Iterable[Batch]) -> dict[str, float]:
+def mean_scores(network: torch.nn.Module, job: Job, batches: Iterable[Minibatch]) -> dict[str, float]:
     values: dict[str, list[float]] = defaultdict(list)
     for batch in batches:
         for name, value in job.scores(network, batch).items():
@@ -45,7 +45,7 @@ def mean_scores(network: torch.nn.Module, job: Job, batches: Iterable[Batch]) ->
     return {name: round(fmean(value), 4) for name, value in values.items() if value}
 
 
-def validate(state: State, job: Job, batches: Iterable[Batch]) -> dict[str, float]:
+def validate(state: State, job: Job, batches: Iterable[Minibatch]) -> dict[str, float]:
     """Score the averaged weights, and keep them if they are the best so far."""
     scores = mean_scores(state.average, job, batches)
     if merit(scores) >= merit(state.progress.best_scores):
@@ -54,7 +54,7 @@ def validate(state: State, job: Job, batches: Iterable[Batch]) -> dict[str, floa
     return scores
 
 
-def learn(state: State, job: Job, batch: Batch) -> float:
+def learn(state: State, job: Job, batch: Minibatch) -> float:
     """One step of the optimizers and of the moving average; returns the loss."""
     recipe, network = job.recipe, state.network
     precision = partial(torch.autocast, next(network.parameters()).device.type, torch.bfloat16, recipe.bfloat16)
@@ -86,7 +86,7 @@ def run_loop(
     steps = recipe.steps or math.ceil((recipe.epochs or 1) * job.items() / recipe.batch)
     device = next(state.network.parameters()).device
 
-    def placed(batch: Batch) -> Batch:
+    def placed(batch: Minibatch) -> Minibatch:
         return {name: tensor.to(device, non_blocking=True) for name, tensor in batch.items()}
 
     validation = [placed(batch) for batch in job.validation_batches(min(VALIDATION_BATCHES, steps))]

@@ -11,14 +11,14 @@ import numpy as np
 
 from hazecli.errors import HazeError, UsageError
 from hazecli.files import formats
-from hazecli.files.angle_files import group_angle_files
 from hazecli.files.atomic import write_whole
-from hazecli.files.encode import encode_plain
-from hazecli.files.scan import Input, identity, scan, stem_of
-from hazecli.files.tiff import encode_map
+from hazecli.files.image.encode import encode_plain
+from hazecli.files.image.tiff import encode_map
+from hazecli.imaging.pixels import converted, to_planes
+from hazecli.inputs.angle_files import group_angle_files
+from hazecli.inputs.scan import Input, identity, scan, stem_of
 from hazecli.options import PolarOptions
 from hazecli.polar.stokes import to_angles
-from hazecli.runtime.pixels import converted, to_planes
 from hazecli.tasks import TASKS
 from hazecli.training.folders import read_frame_file, read_rgb
 from hazecli.training.photo.degrade import degrade

@@ -17,10 +17,10 @@ import pytest
 from films import dark_pan, write_video
 from samples import clean, codes, dark, malus, mosaic_of, outputs, save, scene_s0
 
-from hazecli.batch.cluster import Order, desk_for
-from hazecli.batch.desk import Run
+from hazecli.batch.cluster import Order, worker_for
+from hazecli.batch.fingerprint import run_settings
 from hazecli.batch.store import Store
-from hazecli.batch.work import Worker
+from hazecli.batch.worker import Run
 from hazecli.errors import UsageError
 from hazecli.options import BatchOptions
 
@@ -114,10 +114,10 @@ def test_a_worker_loads_its_model_once_and_checks_its_storage_and_weights(cli, m
     monkeypatch.setenv("HAZECLI_THREADS", "2")
     monkeypatch.setattr("ray.util.get_node_ip_address", lambda: "there")
     run = Run(BatchOptions(), "name", 1)
-    order = Order(run, Path.cwd(), tuple(Worker(run.options).settings.values()))
+    order = Order(run, Path.cwd(), tuple(run_settings(run.options).values()))
     with pytest.raises(UsageError, match="shared storage"):
-        desk_for(order)
+        worker_for(order)
     with Store(run.options.output, False, run.name):
-        assert desk_for(order) is desk_for(replace(order))
+        assert worker_for(order) is worker_for(replace(order))
         with pytest.raises(UsageError, match="other weights"):
-            desk_for(replace(order, settings=()))
+            worker_for(replace(order, settings=()))

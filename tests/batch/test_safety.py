@@ -12,7 +12,7 @@ import pytest
 from samples import clean, codes, dark, malus, mosaic_of, outputs, save, scene_s0
 
 from hazecli.batch import plan
-from hazecli.batch.ledger import Entry, Ledger, parse_entry
+from hazecli.batch.manifest import Entry, Manifest, parse_entry
 
 PHOTO = dark(clean(64, 48))
 MOSAIC = codes(mosaic_of(malus(scene_s0(), 0.3, 10)))
@@ -201,8 +201,8 @@ def test_a_ledger_of_format_1_opens_among_fuzzed_lines(tmp_path):
     damaged = [line[:n] + rng.bytes(3) + line[n + 3 :] for n in rng.integers(len(line), size=500)]
     damaged += [b"[]", b"3", b"[" * 10**5, line.replace(b'{"a.png": "d"}', b"[]"), line.replace(b'"r"', b"[]")]
     assert parse_entry(line) == entry
-    ledger = Ledger(tmp_path / "done.jsonl")
-    ledger.path.write_bytes(b"\n".join([*damaged, line, line[:30]]))
-    ledger.add(Entry("s", "photo", "id", {"b.png": "e"}))
-    assert entry in ledger.entries("r")
-    assert len(ledger.entries("s")) == 1
+    manifest = Manifest(tmp_path / "done.jsonl")
+    manifest.path.write_bytes(b"\n".join([*damaged, line, line[:30]]))
+    manifest.add(Entry("s", "photo", "id", {"b.png": "e"}))
+    assert entry in manifest.entries("r")
+    assert len(manifest.entries("s")) == 1

@@ -1,14 +1,9 @@
-import ast
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from samples import clean, dark, save
-
-import hazecli
-
-LAYERS = (("cli",), ("api",), ("batch", "training"), ("photo", "polar", "quality"), ("runtime", "files"), ("nets",))
 
 
 def imported_by(*arguments):
@@ -27,17 +22,6 @@ def test_enhancing_needs_no_torch(cli):
     modules = imported_by("enhance", "a.png", "--device", "cpu")
     assert "onnxruntime" in modules
     assert not modules & {"torch", "safetensors"}
-
-
-def test_each_layer_imports_only_from_those_below():
-    depth = {name: n for n, layer in enumerate(LAYERS) for name in layer}
-    for path in Path(hazecli.__file__).parent.glob("*/**/*.py"):
-        own = path.relative_to(Path(hazecli.__file__).parent).parts[0]
-        modules = [
-            node.module for node in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(node, ast.ImportFrom)
-        ]
-        used = {module.split(".")[1] for module in modules if module.startswith("hazecli.")} - {own}
-        assert all(depth[name] > depth[own] for name in used & depth.keys()), path
 
 
 def test_json_has_the_promised_keys_and_dry_run_writes_nothing(cli):

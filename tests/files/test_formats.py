@@ -12,8 +12,8 @@ from PIL import Image
 from samples import clean, dark, load, outputs, psnr, save
 
 import hazecli
-from hazecli.files.decode import decode, read_photo
 from hazecli.files.formats import identify
+from hazecli.files.image.decode import decode, read_photo
 
 PHOTO = dark(clean(96, 64), 0)
 EXPECTED = hazecli.enhance(PHOTO, "llie")

@@ -9,9 +9,9 @@ from PIL import Image, ImageCms, ImageOps, IptcImagePlugin, PngImagePlugin
 from samples import clean, dark, psnr
 
 import hazecli
-from hazecli.files.containers import jpeg_segment
-from hazecli.files.decode import decode
-from hazecli.files.metadata import current_exif, iptc_for_jpeg, iptc_records
+from hazecli.files.image.decode import decode
+from hazecli.files.metadata.containers import jpeg_segment
+from hazecli.files.metadata.editing import current_exif, iptc_for_jpeg, iptc_records
 
 PHOTO = dark(clean(96, 64), 0)
 ICC = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()

@@ -10,7 +10,7 @@ from samples import clean, dark, outputs, psnr, save
 
 import hazecli
 from hazecli.batch import plan
-from hazecli.files.video_reading import EXACT
+from hazecli.files.video.decode import EXACT
 from hazecli.options import BatchOptions
 
 UNEVEN = [0, 33, 100, 117, 400, 433]

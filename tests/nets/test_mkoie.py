@@ -4,10 +4,10 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from hazecli.nets.blocks import MRFE, ConvLayer, ResidualLearningBlock, SelfAttention, depthwise_by_matrices
-from hazecli.nets.mkoie import ID, LLIE, NHIE, Layout, MKoIE, Node, TaskOrientedNodeLearning, TaskSpecificModule
-from hazecli.nets.photo import PublishedMKoIE
-from hazecli.nets.tone import MAP_SIZES, MAPS, apply_maps, bounded
+from hazecli.nets.photo.blocks import MRFE, ConvLayer, ResidualLearningBlock, SelfAttention, depthwise_by_matrices
+from hazecli.nets.photo.mkoie import ID, LLIE, NHIE, Layout, MKoIE, Node, TaskOrientedNodeLearning, TaskSpecificModule
+from hazecli.nets.photo.networks import PublishedMKoIE
+from hazecli.nets.photo.tone import MAP_SIZES, MAPS, apply_maps, bounded
 
 SMALL = Layout((8, 8, 16), 16, 1, 1)
 

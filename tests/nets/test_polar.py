@@ -5,9 +5,9 @@ import pytest
 import torch
 from samples import malus, mosaic_of
 
-from hazecli.nets.attention import MSFEM, RAM
-from hazecli.nets.polar_dehaze import MRM, PFEM, DehazingModule, Refiner, remove_fog, turned
-from hazecli.nets.polar_enhance import EnhancementModule
+from hazecli.nets.polar.attention import MSFEM, RAM
+from hazecli.nets.polar.dehaze import MRM, PFEM, DehazingModule, Refiner, remove_fog, turned
+from hazecli.nets.polar.enhance import EnhancementModule
 
 
 def rams(module):

@@ -9,10 +9,10 @@ from samples import clean, codes, dark, hazy, load, malus, mosaic_of, outputs, s
 
 import hazecli
 from hazecli.photo.restorer import Analysis, PhotoRestorer
-from hazecli.photo.steady import NEUTRAL_MAPS
+from hazecli.photo.smoothing import NEUTRAL_MAPS
 
 
-def steadied(frames, task="auto"):
+def smoothed(frames, task="auto"):
     return list(hazecli.enhance_frames(frames, task, model="fast"))
 
 
@@ -29,17 +29,17 @@ def distance(a, b):
 )
 def test_a_noisy_pan_does_not_flicker(task, degrade):
     frames = pan(degrade(clean(560, 288)), 20, 480, 288)
-    assert jitter(steadied(frames, task)) < min(0.3, jitter(alone(frames, task)))
+    assert jitter(smoothed(frames, task)) < min(0.3, jitter(alone(frames, task)))
 
 
 def test_a_cut_starts_afresh():
     frames = [*dark_pan(4, 160, 120), hazy(clean(160, 120, "astronaut")), clean(160, 120, "astronaut")]
-    np.testing.assert_array_equal(steadied(frames)[-2:], alone(frames[-2:]))
+    np.testing.assert_array_equal(smoothed(frames)[-2:], alone(frames[-2:]))
 
 
 def test_the_maps_keep_up_with_a_change_of_exposure():
     frames = [np.rint(clean(160, 120) * 0.12 * 1.04**n).astype(np.uint8) for n in range(20)]
-    assert distance(steadied(frames, "llie")[-1], alone(frames[-1:], "llie")[0]) < 3
+    assert distance(smoothed(frames, "llie")[-1], alone(frames[-1:], "llie")[0]) < 3
 
 
 def test_a_moving_thing_leaves_no_trail():
@@ -47,7 +47,7 @@ def test_a_moving_thing_leaves_no_trail():
     for n in range(16):
         frames.append(scene.copy())
         frames[-1][100:150, 14 * n : 14 * n + 50] = 230
-    error = steadied(frames, "llie")[-1].astype(float) - alone(frames[-1:], "llie")[0]
+    error = smoothed(frames, "llie")[-1].astype(float) - alone(frames[-1:], "llie")[0]
     path, elsewhere = error[100:150, :190], error[np.r_[:60, 190:240], :190]
     assert np.abs(path.mean((0, 2)) - elsewhere.mean()).max() < 4
 
@@ -70,7 +70,7 @@ def test_a_sequence_goes_by_number_resumes_and_depends_on_its_past(cli):
     Path("in/frame4b.png").write_bytes(b"bad")
     command = ("enhance", "in", "--sequence", "--model", "fast", "--json")
     cli(*command, status=1)
-    np.testing.assert_array_equal([load(f"enhanced/frame{n}.png") for n in range(11)], steadied(frames))
+    np.testing.assert_array_equal([load(f"enhanced/frame{n}.png") for n in range(11)], smoothed(frames))
     whole = outputs()
     Path("enhanced/frame10.png").unlink()
     assert [row["status"] for row in cli(*command, status=1).rows][-2:] == ["skipped", "ok"]

@@ -10,9 +10,9 @@ from PIL import Image
 from samples import ANGLES, clean, codes, load, malus, mosaic_of, outputs, save, scene_s0, turn_degrees
 
 import hazecli
-from hazecli.files.headerless import decode_headerless
+from hazecli.files.image.headerless import decode_headerless
 from hazecli.files.limits import check_size
-from hazecli.options import PIXEL_FORMATS
+from hazecli.options.polar import PIXEL_FORMATS
 
 DOLP, AOP = 0.4, 25
 S0 = scene_s0()

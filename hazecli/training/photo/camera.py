@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from hazecli.runtime.pixels import from_planes
+from hazecli.imaging.pixels import from_planes
 from hazecli.training.randoms import chance, log_uniform, normal_noise
 
 

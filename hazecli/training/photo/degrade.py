@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from hazecli.runtime.pixels import from_planes
+from hazecli.imaging.pixels import from_planes
 from hazecli.training.photo.camera import record, sensor_noise, with_white_noise
 from hazecli.training.photo.scenes import Scene, daylight, lamplit_room, night
 from hazecli.training.randoms import chance, colour_cast, log_uniform, smooth_field

@@ -10,16 +10,16 @@ from numpy.random import Generator
 from torch import Tensor, nn
 
 from hazecli.errors import UsageError
+from hazecli.imaging.pixels import resized, to_planes
+from hazecli.imaging.splines import spline_weights
 from hazecli.nets.graph import Network
-from hazecli.nets.photo import BundledMKoIE
-from hazecli.nets.tone import CELL
-from hazecli.photo.grain import measure_grain
-from hazecli.runtime.pixels import resized, to_planes
+from hazecli.nets.photo.networks import BundledMKoIE
+from hazecli.nets.photo.tone import CELL
+from hazecli.photo.noise import measure_noise
 from hazecli.runtime.records import find_model
-from hazecli.runtime.splines import spline_weights
 from hazecli.runtime.torch_engine import load_network
 from hazecli.tasks import CHOICES, TASKS
-from hazecli.training.job import Batch, Job, psnr, stacked
+from hazecli.training.job import Job, Minibatch, psnr, stacked
 from hazecli.training.photo import losses
 from hazecli.training.photo.degrade import Pair
 from hazecli.training.photo.sources import SOURCES
@@ -48,7 +48,7 @@ class PhotoJob(Job):
     def items(self) -> int:
         return sum(map(len, self.folders[False]))
 
-    def draw(self, rng: Generator, validation: bool) -> Batch:
+    def draw(self, rng: Generator, validation: bool) -> Minibatch:
         count = max(1, self.recipe.batch // len(self.tasks))
         picks = [(task, n) for task, share in self.shares.items() for n in rng.choice(len(share), count, p=share)]
         return stacked([self.sample(self.folders[validation][n].draw(task, rng), rng) for task, n in picks])
@@ -70,7 +70,7 @@ class PhotoJob(Job):
     def context(self, pair: Pair, window: tuple[slice, slice]) -> dict[str, np.ndarray]:
         """What the model needs beside the crop."""
 
-    def by_task(self, name: str, values: Tensor, batch: Batch) -> dict[str, Tensor]:
+    def by_task(self, name: str, values: Tensor, batch: Minibatch) -> dict[str, Tensor]:
         shares = zip(self.shares, *(x.flatten().chunk(len(self.tasks)) for x in (values, batch["paired"])), strict=True)
         return {f"{task}_{name}": share[paired] for task, share, paired in shares}
 
@@ -88,11 +88,11 @@ class PublishedJob(PhotoJob):
     def context(self, pair: Pair, window: tuple[slice, slice]) -> dict[str, np.ndarray]:
         return {}
 
-    def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+    def losses(self, network: nn.Module, batch: Minibatch) -> dict[str, Tensor]:
         target = batch["crop_target"]
         return self.hybrid(torch.where(batch["paired"], network(batch["crop"], self.tasks), target), target)
 
-    def scores(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+    def scores(self, network: nn.Module, batch: Minibatch) -> dict[str, Tensor]:
         return self.by_task("psnr", psnr(network(batch["crop"], self.tasks), batch["crop_target"]), batch)
 
 
@@ -116,10 +116,10 @@ class BundledJob(PhotoJob):
         copy = to_planes(resized(degraded if pair.calmer is None else pair.calmer, size, size))
         rows, columns = (spline_weights(n, size // CELL)[part] for n, part in zip(degraded.shape, window, strict=False))
         copy_target = to_planes(resized(target, size, size)[::2, ::2])
-        grain = measure_grain(degraded, copy)
+        grain = measure_noise(degraded, copy)
         return {"copy": copy, "copy_target": copy_target, "grain": grain, "rows": rows, "columns": columns}
 
-    def restore(self, network: nn.Module, batch: Batch) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def restore(self, network: nn.Module, batch: Minibatch) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Every other pixel of the copy restored, the crop restored, the maps and the choice."""
         assert isinstance(network, BundledMKoIE)
         maps, choice = network.tone(batch["copy"], self.tasks)
@@ -128,7 +128,7 @@ class BundledJob(PhotoJob):
         denoised = network.denoiser(batch["crop"], batch["grain"]).contiguous()  # three channels last are slow
         return whole, network.develop(denoised, maps, batch["rows"], batch["columns"]), maps, choice
 
-    def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+    def losses(self, network: nn.Module, batch: Minibatch) -> dict[str, Tensor]:
         whole, crop, maps, choice = self.restore(network, batch)
         whole = torch.where(batch["paired"], losses.softly_clipped(whole), batch["copy_target"])
         crop = torch.where(batch["paired"], losses.softly_clipped(crop), batch["crop_target"])
@@ -140,7 +140,7 @@ class BundledJob(PhotoJob):
             "choice": F.cross_entropy(choice, batch["choice"], reduction="none", label_smoothing=0.02).mean(),
         }
 
-    def scores(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+    def scores(self, network: nn.Module, batch: Minibatch) -> dict[str, Tensor]:
         whole, crop, _, choice = self.restore(network, batch)
         right = (choice.argmax(1) == batch["choice"])[batch["choice"] != NO_CHOICE].float()
         tone = self.by_task("tone_psnr", psnr(whole, batch["copy_target"]), batch)

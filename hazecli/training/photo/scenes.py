@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from hazecli.runtime.filters import guided_filter
+from hazecli.imaging.filters import guided_filter
 from hazecli.training.randoms import chance, colour_cast, log_uniform, smooth_field
 
 LAMP_COLOURS = np.array(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from hazecli.errors import UsageError
-from hazecli.runtime.pixels import limited, resized, to_planes
+from hazecli.imaging.pixels import limited, resized, to_planes
 from hazecli.training.folders import Kept, images_in, pairs_in, read_grey, read_rgb, split
 from hazecli.training.photo.degrade import Pair, training_pair
 from hazecli.training.photo.scenes import Scene, follow_edges, stand_in_distance

@@ -6,8 +6,8 @@ Clean training photos have some real haze, so a model that sees only simulated p
 import cv2
 import numpy as np
 
-from hazecli.runtime.filters import dark_channel, guided_filter
-from hazecli.runtime.pixels import converted, resized
+from hazecli.imaging.filters import dark_channel, guided_filter
+from hazecli.imaging.pixels import converted, resized
 
 SIDE, WINDOW = 128, 5  # of the copy that the haze is estimated on
 CLEARED, LEAST_TRANSMISSION = 0.87, 0.25

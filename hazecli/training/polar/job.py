@@ -8,14 +8,14 @@ from numpy.random import Generator
 from torch import Tensor, nn
 
 from hazecli.errors import UsageError
+from hazecli.imaging.splines import spline_weights
 from hazecli.nets.graph import exactly
-from hazecli.nets.polar import TwoStage
+from hazecli.nets.polar.networks import TwoStage
 from hazecli.polar.colour import cell_channels, separate
 from hazecli.polar.exposure import measure_exposure
 from hazecli.polar.stokes import to_angles
 from hazecli.polar.tone import ToneCurve
-from hazecli.runtime.splines import spline_weights
-from hazecli.training.job import Batch, Job, psnr, stacked
+from hazecli.training.job import Job, Minibatch, psnr, stacked
 from hazecli.training.polar import losses
 from hazecli.training.polar.fog import random_fog, random_veil
 from hazecli.training.polar.sensor import expose, random_electrons
@@ -71,7 +71,7 @@ class PolarJob(Job):
     def items(self) -> int:
         return sum(map(len, self.folders[False]))
 
-    def draw(self, rng: Generator, validation: bool) -> Batch:
+    def draw(self, rng: Generator, validation: bool) -> Minibatch:
         def view(side: int, whole: bool) -> View:
             return self.folders[validation][rng.choice(len(self.shares), p=self.shares)].draw(rng, side, whole)
 
@@ -98,7 +98,7 @@ class PolarJob(Job):
         copy = with_leftover_noise(random_fog(view.stokes, rng) if foggy else view.stokes, rng)
         return {"copy": copy, "clear": view.stokes, "clear_curve": curve_of(view.stokes), "foggy": np.array(foggy)}
 
-    def restore(self, network: nn.Module, batch: Batch) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def restore(self, network: nn.Module, batch: Minibatch) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Stage 1's output less the lifted veil, stage 2's with its truth (every other pixel), and logits of fog."""
         assert isinstance(network, TwoStage)
         with torch.set_grad_enabled(torch.is_grad_enabled() and self.trains_stage_1):
@@ -111,7 +111,7 @@ class PolarJob(Job):
             dehazed = network.defog(frame[:, :, ::2, ::2], maps, weights, weights)
         return enhanced - batch["veil"], torch.where(batch["foggy"][:, None, None, None], dehazed, clear), clear, fog
 
-    def losses(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+    def losses(self, network: nn.Module, batch: Minibatch) -> dict[str, Tensor]:
         enhanced, dehazed, clear, fog = self.restore(network, batch)
         first, second = (enhanced, batch["seen"], batch["seen_curve"]), (dehazed, clear, batch["clear_curve"])
         terms = {f"enhanced_{name}": term for name, term in losses.polarization_losses(*first, crops=True).items()}
@@ -123,7 +123,7 @@ class PolarJob(Job):
         terms["fog"] = F.binary_cross_entropy_with_logits(fog, batch["foggy"].float())
         return terms | losses.polarization_losses(*second)
 
-    def scores(self, network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+    def scores(self, network: nn.Module, batch: Minibatch) -> dict[str, Tensor]:
         enhanced, dehazed, clear, fog = self.restore(network, batch)
         scores, foggy = {"fog_accuracy": ((fog > 0) == batch["foggy"]).float()}, batch["foggy"]
         stages = {"enhanced": (enhanced, batch["seen"], batch["seen_curve"])}

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.random import Generator
 
 from hazecli.errors import UsageError
-from hazecli.files.scan import Input
-from hazecli.runtime.pixels import limited, resized, to_planes
+from hazecli.imaging.pixels import limited, resized, to_planes
+from hazecli.inputs.scan import Input
 from hazecli.training.folders import FEW_SCENES, Kept, frames_in, images_in, pairs_in, read_frame_file, read_rgb, split
 from hazecli.training.polar.invent import invent_polarization
 from hazecli.training.randoms import chance, log_uniform, random_window

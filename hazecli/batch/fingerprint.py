@@ -1,0 +1,30 @@
+"""The fingerprint of a piece of work: a digest of all that decides its outputs."""
+
+import json
+from dataclasses import asdict
+
+from hazecli.batch.manifest import file_digest
+from hazecli.inputs.scan import Input
+from hazecli.options import BatchOptions
+from hazecli.runtime.records import checksum, find_model
+
+
+def settings_of(pipeline: str, options: BatchOptions) -> str:
+    """The options and weights of the pipeline `photo` or `dofp`. Defaults are left out, so new options keep it."""
+    groups = (options.photo, options.save) if pipeline == "photo" else (options.polar,)
+    chosen = {k: v for group in groups for k, v in asdict(group).items() if v != getattr(type(group), k)}
+    name = chosen.get("model", "default")
+    model = find_model("default" if name == "fast" else name, "photo" if pipeline == "photo" else "polar")
+    chosen |= {"model": name == "fast", "weights": model.record.checksums}
+    return json.dumps(chosen, sort_keys=True)
+
+
+def run_settings(options: BatchOptions) -> dict[str, str]:
+    """`settings_of` each pipeline that the run may use."""
+    return {kind: settings_of(kind, options) for kind in ("photo", "dofp") if options.kind in ("auto", kind)}
+
+
+def fingerprints(item: Input, history: str | None, settings: dict[str, str]) -> dict[str, str]:
+    """One for each pipeline in `settings`. `history` is the digest of a sequence's frames up to this one."""
+    source = json.dumps([item.name, *map(file_digest, item.paths), *([history] if history else [])])
+    return {pipeline: checksum((source + text).encode()) for pipeline, text in settings.items()}

@@ -1,0 +1,1 @@
+"""The timed cases of `hazecli bench`."""

@@ -1,0 +1,1 @@
+"""Decoding and encoding video. Its modules need the extra `video`."""

@@ -1,0 +1,50 @@
+"""Grey, alpha and depth: between a user's array and the three colour planes that the networks take."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from hazecli.errors import HazeError
+from hazecli.imaging.pixels import Planes, check_pixels, resized, to_planes
+
+BRIGHTEST_FLOAT = 1.5  # white is 1; a little more is resampling's overshoot
+COPY_SAMPLES = 6  # the fewest rows that are averaged into one of the copy; a large photo's others are skipped
+
+
+def checked_photo(image: np.ndarray) -> np.ndarray:
+    """The photo as (H, W, C) with 1 to 4 channels, or a HazeError that says what is wrong with it."""
+    if image.ndim not in (2, 3) or (image.ndim == 3 and image.shape[2] > 4):
+        raise HazeError(f"a photo is (height, width) or (height, width, 1 to 4 channels), not {image.shape}")
+    check_pixels(image)
+    if image.dtype.kind == "f" and (most := float(colour_of(np.atleast_3d(image)).max())) > BRIGHTEST_FLOAT:
+        raise HazeError(f"float pixels have white at 1, and these reach {most:g}: scale or tone-map them first")
+    return np.atleast_3d(image)
+
+
+def colour_of(photo: np.ndarray) -> np.ndarray:
+    """The grey or RGB channels, without alpha."""
+    return photo[..., : 3 if photo.shape[2] >= 3 else 1]
+
+
+def rgb_planes(photo: np.ndarray, upload: Callable[[np.ndarray], Planes] = to_planes) -> Planes:
+    planes = upload(colour_of(photo))
+    planes = planes.clip(0, 1) if photo.dtype.kind == "f" else planes
+    return planes if len(planes) == 3 else planes[[0, 0, 0]]
+
+
+def thumbnail_of(photo: np.ndarray, side: int) -> np.ndarray:
+    """Planes (3, side, side). What is transparent takes the mean colour of the rest, so that it sways nothing."""
+    sampled = photo[:: max(1, len(photo) // (COPY_SAMPLES * side))]
+    sampled = sampled.astype(np.float32) if photo.dtype == np.float16 else sampled
+    small = np.atleast_3d(resized(sampled, side, side))
+    copy = rgb_planes(small)
+    if photo.shape[2] in (2, 4) and (alpha := to_planes(small[..., -1])).any():
+        visible = (copy * alpha).sum((1, 2), keepdims=True) / alpha.sum()
+        copy = visible + alpha * (copy - visible)
+    return copy
+
+
+def put_planes(result: np.ndarray, planes: Planes, download: Callable[[Planes, np.dtype], np.ndarray]) -> None:
+    """Write RGB planes into the colour channels of `result`, a view of a photo."""
+    colour = colour_of(result)
+    colour[:] = download(planes if colour.shape[2] == 3 else planes.mean(0)[None], result.dtype)

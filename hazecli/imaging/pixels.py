@@ -1,0 +1,69 @@
+"""The array convention, and conversions at its edges.
+
+Users' arrays are (H, W) or (H, W, C) in RGB order: uint8, uint16, or float with white at 1. The type alone gives the
+scale. Networks and simulators take float32 planes, (C, H, W), with white at 1.
+"""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import DTypeLike
+
+from hazecli.errors import HazeError
+
+STRIP = 64  # rows
+Planes = Any  # float32 (C, H, W) on an engine's device: an array or a tensor, which slice, add and clip alike
+
+
+def white_level(dtype: DTypeLike) -> float:
+    return float(np.iinfo(dtype).max) if np.issubdtype(dtype, np.integer) else 1.0  # type: ignore[arg-type]
+
+
+def to_planes(image: np.ndarray) -> np.ndarray:
+    """(H, W[, C]) of any depth as float32 (C, H, W)."""
+    planes = np.array(np.atleast_3d(image).transpose(2, 0, 1), np.float32, order="C")
+    planes *= 1 / white_level(image.dtype)
+    return planes
+
+
+def from_planes(planes: np.ndarray, dtype: DTypeLike) -> np.ndarray:
+    """Float (C, H, W) as (H, W, C) of `dtype`, clipped to black and white, and rounded."""
+    levels = planes.clip(0, 1)
+    if np.issubdtype(dtype, np.integer):
+        levels *= white_level(dtype)
+        levels += 0.5
+    return np.atleast_3d(cv2.merge(list(levels.astype(dtype))))
+
+
+def resized(image: np.ndarray, width: int, height: int) -> np.ndarray:
+    """An (H, W[, C]) image at another size, averaged over areas where it shrinks."""
+    grows = width > image.shape[1] and height > image.shape[0]
+    return cv2.resize(image, (width, height), interpolation=cv2.INTER_LINEAR if grows else cv2.INTER_AREA)
+
+
+def limited(image: np.ndarray, longest: int) -> np.ndarray:
+    """The image, reduced if a side is longer than `longest`."""
+    height, width = image.shape[:2]
+    scale = longest / max(height, width)
+    return image if scale >= 1 else resized(image, max(1, round(width * scale)), max(1, round(height * scale)))
+
+
+def converted(image: np.ndarray, dtype: DTypeLike) -> np.ndarray:
+    """The same picture at another depth."""
+    if image.dtype == dtype:
+        return image
+    result = np.empty(image.shape, dtype)
+    for top in range(0, len(image), STRIP):  # a whole float copy would be four times the picture
+        strip = result[top : top + STRIP]
+        strip[:] = from_planes(to_planes(image[top : top + STRIP]), dtype).reshape(strip.shape)
+    return result
+
+
+def check_pixels(image: np.ndarray) -> None:
+    if image.dtype not in (np.uint8, np.uint16) and image.dtype.kind != "f":
+        raise HazeError(f"pixels of type {image.dtype} have no known white level: use uint8, uint16 or float")
+    if image.size == 0:
+        raise HazeError("the image has no pixels")
+    if image.dtype.kind == "f" and not np.isfinite([image.min(), image.max()]).all():
+        raise HazeError("the image has NaN or infinite pixels")

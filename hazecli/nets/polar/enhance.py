@@ -1,0 +1,119 @@
+"""Stage 1, the polarization-based image enhancement module: a noisy mosaic in, clean full-size Stokes planes out."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from hazecli.nets.graph import exactly
+from hazecli.nets.polar.attention import MSFEM
+
+LEVELS = 4  # of smoothing, among which the network chooses for the polarization
+RECONSTRUCTION_WIDTH = 24
+
+
+def cell_kernel() -> Tensor:
+    """(4, 4, 3, 3): the planes 90, 45, 135, 0, each moved to its cell's centre, give S0, S1, S2 and a check.
+
+    The check, I0 + I90 - I45 - I135, is zero for any real light, so it shows the noise.
+    """
+    taps = torch.tensor([[0, 0.75, 0.25], [0.25, 0.75, 0]])
+    centred = torch.stack([torch.outer(taps[row], taps[column]) for row in (0, 1) for column in (0, 1)])
+    mixing = torch.tensor([[0.5, 0.5, 0.5, 0.5], [-1, 0, 0, 1], [0, 1, -1, 0], [1, -1, -1, 1]])
+    return mixing[:, :, None, None] * centred
+
+
+def padded(x: Tensor) -> Tensor:
+    return F.pad(x, (1, 1, 1, 1), mode="replicate")
+
+
+def smoothed(x: Tensor, reduction: int) -> Tensor:
+    """A binomial blur at 1/`reduction` of the size, brought back to the size of `x`."""
+    taps = x.new_tensor([0.25, 0.5, 0.25])
+    kernel = torch.outer(taps, taps).expand(x.shape[1], 1, 3, 3)
+    blurred = F.conv2d(padded(F.avg_pool2d(x, reduction) if reduction > 1 else x), kernel, groups=x.shape[1])
+    return F.interpolate(blurred, scale_factor=reduction, mode="bilinear") if reduction > 1 else blurred
+
+
+def blend(weights: Sequence[Tensor], levels: Sequence[Tensor]) -> Tensor:
+    first, *rest = (weight * level for weight, level in zip(weights, levels, strict=True))
+    return sum(rest, first)
+
+
+class Measured(NamedTuple):
+    """What fixed arithmetic makes of a mosaic. All but `s0` is at half its size, and relative to its `mean`."""
+
+    features: Tensor
+    s0: Tensor
+    intensities: list[Tensor]  # S0 at each degree of smoothing
+    ratios: list[Tensor]  # and (S1, S2) / S0
+    mean: Tensor
+    step: Tensor  # a typical error of S0
+    unit: Tensor  # and of a ratio
+
+
+class EnhancementModule(nn.Module):
+    """Head, MSFEM and two reconstruction layers, on the four half-size angles of a mosaic with Sony's cell.
+
+    Everything is relative to the local brightness, so the exposure does not matter. The reconstruction corrects an
+    interpolated S0, and blends the measured polarization at several degrees of smoothing: a bright frame keeps what
+    was measured. `exposure` is (N, 2): the mosaic's mean, and its noise variance per unit of signal.
+
+    A surface keeps its ratios (S1, S2) / S0 where its brightness changes, but airlight keeps S1 and S2 themselves. With
+    `airlight_gate` the network chooses at each place which of the two to smooth, and has one wider degree of smoothing.
+    """
+
+    kernel: Tensor
+
+    def __init__(self, widths: Sequence[int], airlight_gate: bool = False) -> None:
+        super().__init__()
+        self.levels = LEVELS + airlight_gate
+        self.outputs = [4, 8, self.levels] + [1] * airlight_gate
+        features = 3 * self.levels + 7
+        self.register_buffer("kernel", cell_kernel(), persistent=False)
+        self.head = nn.Conv2d(features, widths[0], 3, padding=1)
+        self.msfem = MSFEM(widths, whole_frame=False)
+        self.reconstruct = nn.Conv2d(widths[0], RECONSTRUCTION_WIDTH, 3, padding=1)
+        self.output = nn.Conv2d(RECONSTRUCTION_WIDTH + features, sum(self.outputs), 1)
+        nn.init.zeros_(self.output.weight)
+
+    def measure(self, mosaic: Tensor, exposure: Tensor) -> Measured:
+        mean, variance = exposure[:, :, None, None].split(1, 1)
+        angles = F.pixel_unshuffle(mosaic / mean, 2)
+        stokes, check = F.conv2d(padded(angles), self.kernel).split([3, 1], 1)
+        wide, check = smoothed(torch.cat([stokes, check.abs()], 1), 4).split([3, 1], 1)
+        levels = [stokes, smoothed(stokes, 1), smoothed(stokes, 2), wide]
+        if self.levels > LEVELS:
+            levels.append(smoothed(stokes, 8))
+        intensities = [level[:, :1] for level in levels]
+        base = intensities[2].clamp(min=0) + 0.06
+        noise = (2 * variance / mean / base).sqrt()
+        unit = (noise.square() + 0.15**2).sqrt()
+        floor, step = 0.002 + 0.35 * noise * base, base * unit
+        ratios = [level[:, 1:] / torch.maximum(level[:, :1], floor) for level in levels]
+        features = [(2 * angles - intensities[2]) / step]
+        features += [(intensity - intensities[2]) / step for intensity in (*intensities[:2], *intensities[3:])]
+        features += [(fine - coarse) * (2**n / unit) for n, (fine, coarse) in enumerate(pairwise(ratios))]
+        features += [4 * ratios[2], *(0.6 * torch.log(x + 0.005) + 1.5 for x in (noise, check / base))]
+        inputs = torch.cat([*features, 0.5 * torch.log(base), unit], 1).clamp(-12, 12)
+        return Measured(inputs, 2 * smoothed(mosaic, 1), intensities, ratios, mean, step, unit)
+
+    def forward(self, mosaic: Tensor, exposure: Tensor) -> Tensor:
+        """(N, 1, H, W) gives (N, 3, H, W): S0, S1 and S2."""
+        with exactly(mosaic):
+            seen = self.measure(mosaic, exposure)
+        hidden = F.relu(self.reconstruct(self.msfem(self.head(seen.features))))
+        outputs = self.output(torch.cat([hidden, seen.features.to(hidden.dtype)], 1)).float()
+        intensity, polarization, logits, *gate = outputs.split(self.outputs, 1)
+        odds = torch.exp(2 * (logits - logits.amax(1, True)))  # ONNX Runtime's softmax over channels is slow
+        weights = (odds / odds.sum(1, True)).split(1, 1)
+        s0 = seen.s0 + F.pixel_shuffle(intensity * (0.3 * seen.mean * seen.step), 2)
+        ratio = blend(weights, seen.ratios)
+        if gate:
+            here = (F.avg_pool2d(s0, 2) / seen.mean).clamp(min=0) + 0.06
+            ratio = ratio * (1 + gate[0] * ((blend(weights, seen.intensities) + 0.06) / here - 1).clamp(-1, 2))
+        ratio = F.interpolate(ratio, scale_factor=2, mode="bilinear")
+        return torch.cat([s0, s0 * (ratio + F.pixel_shuffle(polarization * (0.1 * seen.unit), 2))], 1)

@@ -1,0 +1,52 @@
+"""The options of a run over files, and where its models run."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hazecli.errors import UsageError
+from hazecli.options.checks import one_of
+from hazecli.options.photo import PhotoOptions, SaveOptions
+from hazecli.options.polar import PolarOptions
+
+MAX_MEGAPIXELS = 260.0
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """Where a model runs. With no `backend`, it is ONNX Runtime unless only torch can reach the device."""
+
+    device: str = "auto"
+    backend: str | None = None
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", self.device):
+            raise UsageError(f"device is auto, cpu, cuda, cuda:N or mps; not {self.device!r}")
+        one_of("backend", self.backend, (None, "onnx", "torch"))
+
+
+@dataclass(frozen=True)
+class BatchOptions:
+    """A run over files. `kind` is auto, photo or dofp; `hazecli polar` is a run with dofp."""
+
+    output: Path = Path("enhanced")
+    kind: str = "auto"
+    recursive: bool = False
+    overwrite: bool = False
+    dry_run: bool = False
+    score_all: bool = False  # measure the quality of every file, and not of a sample
+    report: Path | None = None
+    max_megapixels: float = MAX_MEGAPIXELS
+    photo: PhotoOptions = field(default_factory=PhotoOptions)
+    polar: PolarOptions = field(default_factory=PolarOptions)
+    save: SaveOptions = field(default_factory=SaveOptions)
+    hardware: Hardware = field(default_factory=Hardware)
+    sequence: bool = False  # the files of each folder are the frames of a film, and are steadied
+    ray: str | None = None  # the address of a Ray cluster that does the work
+
+    def __post_init__(self) -> None:
+        one_of("kind", self.kind, ("auto", "photo", "dofp"))
+
+    @property
+    def scores_all(self) -> bool:
+        return self.score_all or self.report is not None
