@@ -39,6 +39,7 @@ MATROSKA = Format("Matroska", (), container="matroska")
 WEBM = Format("WebM", (), container="webm")
 AVI = Format("AVI", (), container="avi")
 TRANSPORT_STREAM = Format("MPEG-TS", (), container="mpegts")
+Y4M = Format("Y4M", (), container="yuv4mpegpipe")
 SOUND_BRANDS = (b"M4A ", b"M4B ", b"M4P ")
 BY_SUFFIX = {
     suffix: format
@@ -58,6 +59,8 @@ def video_by_mark(head: bytes) -> Format | None:
         return None if head[8:12] in SOUND_BRANDS else MP4
     if head.startswith(b"\x1a\x45\xdf\xa3"):
         return WEBM if b"webm" in head[:64] else MATROSKA
+    if head.startswith(b"YUV4MPEG2 "):
+        return Y4M
     if head.startswith(b"RIFF") and head[8:12] == b"AVI ":
         return AVI
     synchronized = any(head[start::packet][:5] == b"GGGGG" for start, packet in ((0, 188), (4, 192)))
