@@ -13,7 +13,7 @@ from hazecli.errors import HazeError, UsageError
 from hazecli.files import formats
 from hazecli.files.atomic import write_whole
 from hazecli.files.image.encode import encode_plain
-from hazecli.files.image.tiff import encode_map
+from hazecli.files.image.maps import encode_map
 from hazecli.imaging.pixels import converted, to_planes
 from hazecli.inputs.angle_files import group_angle_files
 from hazecli.inputs.scan import Input, identity, scan, stem_of

@@ -20,7 +20,7 @@ def frame_names(item: Input, options: BatchOptions) -> list[str]:
 
 def encode_frame(frame: Frame, result: PolarResult) -> list[bytes]:
     """In the order of `frame_names`."""
-    from hazecli.files.image.tiff import encode_map
+    from hazecli.files.image.maps import encode_map
 
     maps = [encode_map(plane) for plane in (result.s0, result.dolp, result.aop)]
     return [encode_plain(result.picture, formats.PNG), *maps, encode_plain(preview(frame, result), formats.JPEG)]
