@@ -3,6 +3,7 @@
 The functions are imported on first use, so that `hazecli --help` loads no numerical library.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
 
 __all__ = ["Batch", "HazeError", "UsageError", "enhance", "enhance_frames", "restore_polar", "score"]
 __version__ = "0.3.0"
+
+# Each library reads its variable when it is imported, and the processes that we start inherit them.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1", RAY_USAGE_STATS_ENABLED="0")
 
 _HOMES = {
     "enhance": "api",

@@ -8,6 +8,8 @@ from hazecli.inputs.scan import Input
 from hazecli.options import BatchOptions
 from hazecli.runtime.records import checksum, find_model
 
+REVISION = 2  # of the code's results: raise it in a release that gives other outputs for the same options and weights
+
 
 def settings_of(pipeline: str, options: BatchOptions) -> str:
     """The options and weights of the pipeline `photo` or `dofp`. Defaults are left out, so new options keep it."""
@@ -15,7 +17,7 @@ def settings_of(pipeline: str, options: BatchOptions) -> str:
     chosen = {k: v for group in groups for k, v in asdict(group).items() if v != getattr(type(group), k)}
     name = chosen.get("model", "default")
     model = find_model("default" if name == "fast" else name, "photo" if pipeline == "photo" else "polar")
-    chosen |= {"model": name == "fast", "weights": model.record.checksums}
+    chosen |= {"model": name == "fast", "revision": REVISION, "weights": model.record.checksums}
     return json.dumps(chosen, sort_keys=True)
 
 
@@ -24,7 +26,12 @@ def run_settings(options: BatchOptions) -> dict[str, str]:
     return {kind: settings_of(kind, options) for kind in ("photo", "dofp") if options.kind in ("auto", kind)}
 
 
-def fingerprints(item: Input, history: str | None, settings: dict[str, str]) -> dict[str, str]:
-    """One for each pipeline in `settings`. `history` is the digest of a sequence's frames up to this one."""
-    source = json.dumps([item.name, *map(file_digest, item.paths), *([history] if history else [])])
+def content_digest(item: Input) -> str:
+    return "".join(str(file_digest(path)) for path in item.paths)
+
+
+def fingerprints(item: Input, content: str, options: BatchOptions, settings: dict[str, str]) -> dict[str, str]:
+    """One for each pipeline in `settings`. `content` digests the input, or in a sequence its shot so far."""
+    time_range = [options.video.start, options.video.end] if item.is_video else []
+    source = json.dumps([item.name, content, *time_range])
     return {pipeline: checksum((source + text).encode()) for pipeline, text in settings.items()}

@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 @dataclass
 class Outcome:
-    input: Path
+    input: Path | str  # text for standard input or a stream's address
     status: str = "failed"  # ok, skipped (done by an earlier run), planned (dry run), exists or failed
     kind: str | None = None
     task: str | None = None
@@ -25,6 +25,8 @@ class Outcome:
     notes: list[str] = field(default_factory=list)
     megapixels: float = 0.0
     frames: int = 0  # of a video
+    dropped: int = 0  # frames of a live source that came too fast
+    shots: list[dict[str, Any]] = field(default_factory=list)  # of a video
     stages: dict[str, float] = field(default_factory=dict)  # seconds of decode, inference and encode
     before: Scores | None = None
     after: Scores | None = None
@@ -66,6 +68,8 @@ class Outcome:
             "error": self.error,
             "found": self.found,
             "frames": self.frames,
+            "dropped": self.dropped,
+            "shots": self.shots,
             "notes": self.notes,
             "before": self.before and self.before.values,
             "after": self.after and self.after.values,

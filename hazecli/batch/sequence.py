@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from hazecli.batch.manifest import file_digest
+from hazecli.batch.fingerprint import content_digest
 from hazecli.batch.models import Models
 from hazecli.files.image.decode import single_page
 from hazecli.files.limits import Admit
@@ -44,7 +44,7 @@ def frame_order(item: Input) -> tuple[str, list[str | int]]:
 def predict_frame(item: Input, options: BatchOptions, models: Models, admit: Admit) -> FramePrediction | None:
     """What the model makes of one frame alone; None if it has nothing that could be smoothed."""
     loaded = load(item, options.kind, options.polar, admit)
-    source = "".join(str(file_digest(path)) for path in item.paths)
+    source = content_digest(item)
     if isinstance(loaded, Frame):
         return FramePrediction(source, loaded.size, read_fog(models.polar, loaded))
     pixels = single_page(loaded)

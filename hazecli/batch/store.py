@@ -69,7 +69,7 @@ class Store:
             if os.path.lexists(path := self.folder / name):
                 ours = {entry.outputs[name] for entry in self.manifest.entries(fingerprint) if name in entry.outputs}
                 if file_digest(path) not in ours:
-                    origin = "did not come from this input with these settings and weights"
+                    origin = "did not come from this input with these settings, weights and version"
                     raise ExistsError(f"{path} exists and {origin}; --overwrite replaces it")
 
     @contextmanager

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 
 from hazecli.batch.assess import assess
-from hazecli.batch.fingerprint import fingerprints, run_settings
+from hazecli.batch.fingerprint import content_digest, fingerprints, run_settings
 from hazecli.batch.flow import PixelBudget, cause
 from hazecli.batch.handlers.base import Context, Handler, Progress
 from hazecli.batch.handlers.frame import FrameHandler
@@ -80,7 +80,7 @@ class Worker:
         if item.problem:
             raise HazeError(item.problem)
         with outcome.timing("decode"):
-            candidates = fingerprints(item, history, self.settings)
+            candidates = fingerprints(item, history or content_digest(item), options, self.settings)
             if self.resume(item, candidates, outcome):
                 return
             handler = handler_for(Context(item, options, self.models, outcome, analysis, self.progress), admit)

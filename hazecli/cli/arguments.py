@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from hazecli.options.polar import AngleOrder, parse_layout
+from hazecli.options.video import VideoOptions, parse_time
 
 Inputs = Annotated[
     list[Path], Argument(metavar="INPUT...", help="Files or folders.", show_default=False, readable=False)
@@ -35,7 +36,18 @@ PixelFormat = Annotated[
     str | None,
     Option(metavar="NAME", help="Of a headerless file: Mono8, Mono10, Mono12, Mono16, Mono12p or Mono12Packed."),
 ]
+Start = Annotated[str | None, Option(metavar="TIME", help="Restore a video from here on, such as 90 or 1:30.")]
+End = Annotated[str | None, Option(metavar="TIME", help="Restore a video up to here.")]
+Reconnect = Annotated[
+    float, Option(metavar="SECONDS", help="How long to retry a live source that broke; inf is for ever.")
+]
 DepthMaps = Annotated[Path | None, Option(metavar="DIR", help="Depth maps named as the clean photos; bright is near.")]
+
+
+def video_options(start: str | None, end: str | None, reconnect: float) -> VideoOptions:
+    return VideoOptions(
+        0.0 if start is None else parse_time(start), None if end is None else parse_time(end), reconnect
+    )
 
 
 def angles(text: str | None) -> AngleOrder | None:

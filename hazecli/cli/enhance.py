@@ -6,7 +6,15 @@ from typer import Option
 
 from hazecli.cli import arguments as shared
 from hazecli.cli.running import run_and_print
-from hazecli.options import MAX_MEGAPIXELS, BatchOptions, Hardware, PhotoOptions, PolarOptions, SaveOptions
+from hazecli.options import (
+    MAX_MEGAPIXELS,
+    BatchOptions,
+    Hardware,
+    PhotoOptions,
+    PolarOptions,
+    SaveOptions,
+    VideoOptions,
+)
 
 TASK_HELP = "id or dehaze: day haze. llie or lowlight. nhie or night: night haze. auto leaves good photos alone."
 
@@ -23,6 +31,9 @@ def enhance(
     strip: Annotated[bool, Option("--strip", help="Remove all metadata but the colour profile.")] = False,
     recursive: shared.Recursive = False,
     sequence: shared.Sequence = False,
+    start: shared.Start = None,
+    end: shared.End = None,
+    reconnect: shared.Reconnect = VideoOptions.reconnect,
     overwrite: shared.Overwrite = False,
     json: shared.Json = False,
     dry_run: shared.DryRun = False,
@@ -53,5 +64,6 @@ def enhance(
         hardware=Hardware(device, backend),
         sequence=sequence,
         ray=ray,
+        video=shared.video_options(start, end, reconnect),
     )
     run_and_print(inputs, options, json)

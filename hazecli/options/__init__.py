@@ -4,6 +4,7 @@ from hazecli.options.checks import one_of, parse_size
 from hazecli.options.photo import PhotoOptions, SaveOptions
 from hazecli.options.polar import PolarOptions
 from hazecli.options.run import MAX_MEGAPIXELS, BatchOptions, Hardware
+from hazecli.options.video import VideoOptions
 
 __all__ = [
     "MAX_MEGAPIXELS",
@@ -12,6 +13,7 @@ __all__ = [
     "PhotoOptions",
     "PolarOptions",
     "SaveOptions",
+    "VideoOptions",
     "one_of",
     "parse_size",
 ]

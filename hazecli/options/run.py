@@ -8,6 +8,7 @@ from hazecli.errors import UsageError
 from hazecli.options.checks import one_of
 from hazecli.options.photo import PhotoOptions, SaveOptions
 from hazecli.options.polar import PolarOptions
+from hazecli.options.video import VideoOptions
 
 MAX_MEGAPIXELS = 260.0
 
@@ -43,6 +44,7 @@ class BatchOptions:
     hardware: Hardware = field(default_factory=Hardware)
     sequence: bool = False  # the files of each folder are the frames of a film, and are steadied
     ray: str | None = None  # the address of a Ray cluster that does the work
+    video: VideoOptions = field(default_factory=VideoOptions)
 
     def __post_init__(self) -> None:
         one_of("kind", self.kind, ("auto", "photo", "dofp"))

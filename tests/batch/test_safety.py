@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from samples import clean, codes, dark, malus, mosaic_of, outputs, save, scene_s0
 
-from hazecli.batch import plan
+from hazecli.batch import fingerprint, plan
 from hazecli.batch.manifest import Entry, Manifest, parse_entry
 
 PHOTO = dark(clean(64, 48))
@@ -121,6 +121,13 @@ def test_only_the_same_work_is_skipped(cli):
     assert outputs() == {"a.png": b"edited by the user"}
 
 
+def test_a_new_revision_of_the_code_is_other_work(cli, monkeypatch):
+    save("a.png", PHOTO)
+    cli("enhance", "a.png")
+    monkeypatch.setattr(fingerprint, "REVISION", fingerprint.REVISION + 1)
+    assert statuses(cli("enhance", "a.png", "--json", status=1)) == ["exists"]
+
+
 def test_a_half_written_frame_is_completed(cli):
     save("a.tif", MOSAIC)
     cli("polar", "a.tif")
@@ -195,7 +202,7 @@ def test_two_runs_into_one_folder(many):
     assert outputs() == many
 
 
-def test_a_ledger_of_format_1_opens_among_fuzzed_lines(tmp_path):
+def test_a_manifest_of_format_1_opens_among_fuzzed_lines(tmp_path):
     line = b'{"receipt": "r", "kind": "photo", "task": "id", "outputs": {"a.png": "d"}, "format": 1}'
     rng, entry = np.random.default_rng(0), Entry("r", "photo", "id", {"a.png": "d"})
     damaged = [line[:n] + rng.bytes(3) + line[n + 3 :] for n in rng.integers(len(line), size=500)]

@@ -47,11 +47,12 @@ class PhotoHandler:
         choices, save, notes = context.options.photo, context.options.save, list(picture.notes)
         pixels, analysis = self.analyse()
         dtype = output_type(picture, save, notes)
-        same_format = output_format(picture.format, save) is picture.format and dtype == pixels.dtype
+        same_format = output_format(picture.format, save) is picture.format and dtype == picture.pixels.dtype
         if (analysis.changes_nothing or choices.strength == 0) and same_format and not (save.strip or save.quality):
             targets[0].write_bytes(context.item.path.read_bytes())  # encoding again would only lose
             return
         with outcome.timing("inference"):
             restored = context.models.photo.render(pixels, analysis, choices.strength, dtype)
+        del pixels  # encoding needs the memory
         targets[0].write_bytes(encode_photo(restored, picture, save, notes))
         outcome.notes += notes
