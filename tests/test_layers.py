@@ -17,7 +17,7 @@ LAYERS = (
     ("imaging",),
     ("nets",),
     ("options",),
-    ("tasks", "extras", "text"),
+    ("tasks", "architectures", "extras", "text"),
     ("errors",),
 )
 SOURCES = {

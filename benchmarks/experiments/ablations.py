@@ -9,7 +9,8 @@ from tables import print_header, print_row, read_pairs, spread
 import hazecli
 from hazecli.imaging.pixels import limited
 from hazecli.quality.fidelity import psnr, ssim
-from hazecli.training.recipe import Recipe, load_recipe
+from hazecli.training.recipe import Recipe
+from hazecli.training.recipe_files import load_recipe
 from hazecli.training.run import MODEL, train
 
 LONGEST_SIDE = 400  # the published layout takes no large photos

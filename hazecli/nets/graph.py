@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -22,6 +23,16 @@ class Graph:
     example: Mapping[str, Tensor]  # the inputs, in order
     free_axes: Mapping[str, Mapping[int, str]] = field(default_factory=dict)  # input: {axis: name of its size}
     may_halve: bool = False  # its convolutions only give a correction, so a GPU may run them in half precision
+    margin: int = 0  # pixels around a tile that its result depends on, if its edges lie at whole multiples
+    multiple: int = 1  # of the height and width that it takes
+
+    def description(self) -> dict[str, Any]:
+        """What a model's record says of the graph."""
+        inputs = {
+            name: [None if axis in self.free_axes.get(name, ()) else size for axis, size in enumerate(tensor.shape)]
+            for name, tensor in self.example.items()
+        }
+        return {"inputs": inputs, "margin": self.margin, "multiple": self.multiple}
 
 
 def mapped_graph(function: Callable[[Tensor, Tensor, Tensor, Tensor], Tensor], maps: int) -> Graph:
@@ -41,3 +52,7 @@ class Network(nn.Module):
 
     def graphs(self) -> dict[str, Graph]:
         raise NotImplementedError
+
+    def description(self) -> dict[str, dict[str, Any]]:
+        """The "graphs" of its record."""
+        return {name: graph.description() for name, graph in self.graphs().items()}

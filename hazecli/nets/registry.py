@@ -1,18 +1,17 @@
 """Networks by the architecture name that a record gives."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from pkgutil import resolve_name
 from typing import Any
 
+from hazecli.architectures import ARCHITECTURES
 from hazecli.nets.graph import Network
-from hazecli.nets.photo.networks import BundledMKoIE, PublishedMKoIE
-from hazecli.nets.polar.networks import TwoStage
 
-ARCHITECTURES: dict[str, Callable[..., Network]] = {
-    "mkoie-bundled": BundledMKoIE,
-    "mkoie-published": PublishedMKoIE,
-    "polar-two-stage": TwoStage,
-}
+
+def network_class(architecture: str) -> type[Network]:
+    return resolve_name(ARCHITECTURES[architecture].network)
 
 
 def build(architecture: str, config: Mapping[str, Any]) -> Network:
-    return ARCHITECTURES[architecture](**config)
+    """A network with random weights."""
+    return network_class(architecture)(**config)

@@ -1,6 +1,7 @@
 """Half precision for the convolutions of a graph, where that does not show."""
 
 import copy
+from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
@@ -27,4 +28,4 @@ def halved_if_equal(graph: Graph, device: str) -> Graph:
     half, seeded = halved(graph.function), torch.Generator().manual_seed(0)
     probe: list[Tensor] = [torch.rand(x.shape, generator=seeded).to(device) for x in graph.example.values()]
     decibels = -10 * (half(*probe) - graph.function(*probe)).square().mean().log10()
-    return Graph(half, graph.example, graph.free_axes) if decibels >= LEAST_DECIBELS else graph
+    return replace(graph, function=half, may_halve=False) if decibels >= LEAST_DECIBELS else graph

@@ -18,7 +18,7 @@ from hazecli.imaging.pixels import white_level
 from hazecli.nets.graph import Network
 from hazecli.nets.registry import build
 from hazecli.runtime.half import halved_if_equal
-from hazecli.runtime.records import RECORD, WEIGHTS, Record, StoredModel, checksum
+from hazecli.runtime.records import RECORD, WEIGHTS, Record, StoredModel, checksum, graph_specs
 
 CUDA_STREAMS = 3  # while one tile is in the network, another is on its way in and a third on its way out
 TRAVELLING = {np.dtype(np.uint8): torch.uint8, np.dtype(np.uint16): torch.uint16}  # all else goes as float32
@@ -50,9 +50,13 @@ def load_network(model: StoredModel) -> Network:
 
 def store_untrained(architecture: str, folder: Path) -> None:
     """A model with random weights that this backend can run, for timing a layout."""
-    weights = save(build(architecture, {}).state_dict())
+    network = build(architecture, {})
+    weights = save(network.state_dict())
+    record = Record(
+        architecture, {}, "untrained", {WEIGHTS: checksum(weights)}, graphs=graph_specs(network.description())
+    )
     (folder / WEIGHTS).write_bytes(weights)
-    (folder / RECORD).write_text(Record(architecture, {}, "untrained", {WEIGHTS: checksum(weights)}).to_json(), "utf-8")
+    (folder / RECORD).write_text(record.to_json(), "utf-8")
 
 
 class TorchEngine:

@@ -17,6 +17,7 @@ from hazecli.training.optimizers import OPTIMIZERS
 from hazecli.training.recipe import Recipe
 
 FORMAT = 1
+CHECKPOINT = "checkpoint.safetensors"  # in a run's folder
 
 
 @dataclass

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from hazecli.files.atomic import write_whole
 from hazecli.nets.graph import Graph, Network
-from hazecli.runtime.records import RECORD, WEIGHTS, Record, checksum
+from hazecli.runtime.records import RECORD, WEIGHTS, Record, checksum, graph_specs
 
 OPSET = 18
 
@@ -49,11 +49,12 @@ def to_onnx(network: Network, graph: Graph) -> bytes:
 
 
 def export(network: Network, folder: Path, **description: Any) -> Record:
-    """`description` has the fields of the record but its checksums. The record is written last."""
+    """`description` has the fields of the record but its checksums and graphs. The record is written last."""
     network = network.to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
     contents = {f"{name}.onnx": to_onnx(network, graph) for name, graph in network.graphs().items()}
     contents[WEIGHTS] = save({name: tensor.contiguous() for name, tensor in network.state_dict().items()})
-    record = Record(checksums={name: checksum(data) for name, data in contents.items()}, **description)
+    checksums = {name: checksum(data) for name, data in contents.items()}
+    record = Record(checksums=checksums, graphs=graph_specs(network.description()), **description)
     for name, content in (contents | {RECORD: record.to_json().encode()}).items():
         write_whole(folder / name, content)
     return record

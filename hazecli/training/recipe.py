@@ -1,34 +1,34 @@
-"""A recipe: everything that decides a training run, as read from a TOML file."""
+"""A recipe: everything that decides a training run."""
 
-import tomllib
+import math
 from dataclasses import dataclass, field, replace
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from hazecli.architectures import ARCHITECTURES
 from hazecli.errors import UsageError
 from hazecli.options import one_of
-from hazecli.runtime.records import PIPELINES
-from hazecli.tasks import TASKS
+from hazecli.tasks import CHOICES, TASKS
 
-PRESETS = Path(str(files("hazecli.training") / "presets"))
+FORMER_KINDS = {"hazy": "unpaired"}  # in recipes and checkpoints of release 0.3
 
 
 @dataclass(frozen=True)
 class Source:
     """A folder of training data. `share` is its weight among the sources that serve a task."""
 
-    kind: str  # clean, night, pairs, hazy, unpaired; polar
+    kind: str  # clean, night, pairs, unpaired; polar
     folder: str
-    task: str | None = None  # of all but clean photos
+    task: str | None = None  # of all but clean photos; "none" for unpaired photos that are good as they are
     depth: str | None = None  # folder of depth maps for clean photos
     share: float = 1.0
     credit: str = "the user's own"
     licence: str = "not stated"
 
     def __post_init__(self) -> None:
-        one_of("a source's task", self.task, (None, *TASKS))
-        if self.share <= 0:
+        object.__setattr__(self, "kind", FORMER_KINDS.get(self.kind, self.kind))
+        one_of("a source's task", self.task, (None, *(CHOICES if self.kind == "unpaired" else TASKS)))
+        if not 0 < self.share < math.inf:
             raise UsageError(f"the share of {self.folder} must be above 0")
 
 
@@ -52,7 +52,7 @@ class Recipe:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        one_of("architecture", self.architecture, tuple(PIPELINES))
+        one_of("architecture", self.architecture, tuple(ARCHITECTURES))
         one_of("optimizer", self.optimizer, ("muon", "adam"))
         one_of("schedule", self.schedule, ("linear", "cosine", "steps"))
         if self.crop < 32 or self.crop % 16 or self.config.get("size", 32) % 32:
@@ -61,6 +61,12 @@ class Recipe:
             raise UsageError("`recognizing` needs three widths")
         if min(self.batch, self.steps or self.epochs or 0, self.validate_every) < 1 or not any(self.loss.values()):
             raise UsageError("a recipe needs a loss, and a batch, validate_every, and steps or epochs of 1 or more")
+        if not (0 < self.learning_rate < math.inf and 0 <= self.averaging < 1 and self.seed >= 0):
+            raise UsageError("learning_rate must be above 0, averaging from 0 to below 1, and seed 0 or more")
+
+    @property
+    def pipeline(self) -> str:
+        return ARCHITECTURES[self.architecture].pipeline
 
     @classmethod
     def from_dict(cls, table: dict[str, Any]) -> "Recipe":
@@ -74,17 +80,3 @@ class Recipe:
             return replace(source, folder=str(data / source.folder), depth=depth)
 
         return replace(self, sources=tuple(map(rooted, self.sources)))
-
-
-def presets() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(PRESETS.glob("*.toml"))}
-
-
-def load_recipe(name: str) -> Recipe:
-    """A preset by its name, or a TOML file by its path."""
-    try:
-        return Recipe.from_dict(tomllib.loads(presets().get(name, Path(name)).read_text("utf-8-sig")))
-    except OSError as error:
-        raise UsageError(f"{name!r} is neither a recipe file nor one of the presets {', '.join(presets())}") from error
-    except (ValueError, TypeError) as error:
-        raise UsageError(f"recipe {name}: {error}") from error

@@ -10,32 +10,20 @@ from typing import Any
 import torch
 
 from hazecli.errors import UsageError
-from hazecli.runtime.records import PIPELINES, Record, find_model
+from hazecli.nets.graph import Network
+from hazecli.nets.registry import build
+from hazecli.runtime.records import Record, StoredModel, find_model
 from hazecli.runtime.tiles import cores
 from hazecli.runtime.torch_engine import load_network, torch_device
-from hazecli.training.checkpoint import State, stored_recipe
+from hazecli.training.checkpoint import CHECKPOINT, State, stored_recipe
 from hazecli.training.export import export
-from hazecli.training.job import Job
 from hazecli.training.loop import Update, run_loop
-from hazecli.training.photo.jobs import BundledJob, PublishedJob
-from hazecli.training.polar.job import PolarJob
 from hazecli.training.recipe import Recipe
+from hazecli.training.resuming import check_same_run
+from hazecli.training.trainer import Trainer, trainer_for
 
-JOBS: dict[str, Callable[[Recipe], Job]] = {
-    "mkoie-bundled": BundledJob,
-    "mkoie-published": PublishedJob,
-    "polar-two-stage": PolarJob,
-}
-CHECKPOINT, MODEL = "checkpoint.safetensors", "model"
+MODEL = "model"  # in a run's folder
 MOST_WORKERS = 12
-FREE_ON_RESUMING = ("steps", "epochs", "bfloat16")
-
-
-def check_same_run(checkpoint: Path, recipe: Recipe) -> None:
-    """Only the length and the precision of a run may change when it is resumed."""
-    stored = asdict(stored_recipe(checkpoint))
-    if changed := [k for k, value in asdict(recipe).items() if value != stored[k] and k not in FREE_ON_RESUMING]:
-        raise UsageError(f"{checkpoint} is from a run with other {', '.join(changed)}: give another folder with -o")
 
 
 def describe_training(state: State, device: str) -> dict[str, Any]:
@@ -50,6 +38,19 @@ def describe_training(state: State, device: str) -> dict[str, Any]:
     return progress | {"best_step": state.progress.best_step, "recipe": recipe, "data": data} | earlier
 
 
+def first_network(trainer: Trainer, parent: StoredModel | None) -> Network:
+    """The parent's network. If the recipe describes another, that one, with the parent's weights wherever they fit."""
+    if parent is None:
+        return trainer.new_network()
+    network, recipe = load_network(parent), trainer.recipe
+    if (parent.record.architecture, parent.record.config) == (recipe.architecture, recipe.config):
+        return network
+    weights, network = network.state_dict(), trainer.new_network()
+    shapes = {name: tensor.shape for name, tensor in network.state_dict().items()}
+    network.load_state_dict({name: x for name, x in weights.items() if shapes.get(name) == x.shape}, strict=False)
+    return network
+
+
 def train(
     recipe: Recipe,
     folder: Path,
@@ -58,40 +59,41 @@ def train(
     device: str = "auto",
     workers: int | None = None,
     tell: Callable[[Update], None] = lambda _: None,
+    own_config: bool = False,
 ) -> Record:
     """Keeps a checkpoint in `folder` and goes on from it if there is one; exports to `folder`/model.
 
-    `start` is "default" or a model to fine-tune, whose layout then replaces the recipe's. `minutes` spans sittings.
-    `workers` are processes that make batches: by default none on the CPU, whose cores the network needs.
+    `start` is "default" or a model to fine-tune, whose config replaces the recipe's unless `own_config` is set.
+    `minutes` includes the time before a resumption. `workers` are processes that make batches: by default none on
+    the CPU, whose cores the network needs.
     """
     if not recipe.sources:
-        raise UsageError("there is nothing to train on: give --clean, --pairs, --polar or --data")
-    parent = None if start is None else find_model(start, PIPELINES[recipe.architecture])
-    if parent and parent.record.architecture != recipe.architecture:
-        raise UsageError(
-            f"{start} is a {parent.record.architecture} model, and the recipe is for {recipe.architecture}"
-        )
+        raise UsageError("there is nothing to train on: give --clean, --pairs, --unpaired, --polar or --data")
+    checkpoint = folder / CHECKPOINT
+    parent = None if start is None else find_model(start, recipe.pipeline)
     if parent and parent.folder.resolve() == (folder / MODEL).resolve():
         raise UsageError(f"this run would replace {start}, which it starts from: give another folder with -o")
-    checkpoint = folder / CHECKPOINT
-    if parent:  # which may have been replaced since the run began, as the default model is by a release
-        recipe = replace(recipe, config=(stored_recipe(checkpoint) if checkpoint.exists() else parent.record).config)
-        parent = parent if parent.record.config == recipe.config else None
-    device, job = torch_device(device), JOBS[recipe.architecture](recipe)
+    if checkpoint.exists():  # the parent may have been replaced since, as the default model is by a release
+        recipe, parent = replace(recipe, config=stored_recipe(checkpoint).config) if parent else recipe, None
+        check_same_run(checkpoint, recipe)
+    elif (folder / MODEL).exists():
+        raise UsageError(f"{folder / MODEL} exists, and has no checkpoint to go on from: give another folder with -o")
+    elif parent and not own_config:
+        if (architecture := parent.record.architecture) != recipe.architecture:
+            raise UsageError(f"{start} is a {architecture} model, and the recipe is for {recipe.architecture}")
+        recipe = replace(recipe, config=parent.record.config)
+    device, trainer = torch_device(device), trainer_for(recipe)
     torch.manual_seed(recipe.seed)
-    network = load_network(parent) if parent else job.new_network()
+    network = build(recipe.architecture, recipe.config) if checkpoint.exists() else first_network(trainer, parent)
     origin = {"version": parent.record.version, **parent.record.training} if parent else None
     state = State(network.to(device, memory_format=torch.channels_last), recipe, origin)  # type: ignore[call-overload]
     if checkpoint.exists():
-        check_same_run(checkpoint, recipe)
         state.load(checkpoint)
-    elif (folder / MODEL).exists():
-        raise UsageError(f"{folder / MODEL} exists, and has no checkpoint to go on from: give another folder with -o")
     else:
         state.save(checkpoint)  # an unwritable folder shows now
     if workers is None:
         workers = 0 if device == "cpu" else min(cores() - 1, MOST_WORKERS)
-    run_loop(state, job, checkpoint, 60 * minutes if minutes else math.inf, workers, tell)
+    run_loop(state, trainer, checkpoint, 60 * minutes if minutes else math.inf, workers, tell)
     return export(
         state.best,
         folder / MODEL,

@@ -93,7 +93,7 @@ def test_fuzzed_records_are_read_or_refused():
         *(content[:n] + rng.bytes(2) + content[n + 2 :] for n in rng.integers(len(content), size=300)),
     ]:
         try:
-            assert parse_record(damaged).config["size"] > 0
+            assert parse_record(damaged).graphs
         except ValueError:
             refused += 1
     assert refused > 200

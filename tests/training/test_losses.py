@@ -7,7 +7,7 @@ import hazecli
 from hazecli.training.optimizers import SCHEDULES, orthogonalized
 from hazecli.training.photo import losses
 from hazecli.training.polar.losses import gradient_loss, intensity_loss, polarization_losses
-from hazecli.training.recipe import load_recipe
+from hazecli.training.recipe_files import load_recipe
 
 CURVE = torch.tensor([0.5, 1.0])[None, :, None, None]
 

@@ -16,8 +16,9 @@ from hazecli.runtime.torch_engine import load_network
 from hazecli.training.checkpoint import State, read_header
 from hazecli.training.folders import split
 from hazecli.training.loop import run_loop
-from hazecli.training.recipe import Recipe, Source, load_recipe
-from hazecli.training.run import JOBS
+from hazecli.training.recipe import Recipe, Source
+from hazecli.training.recipe_files import load_recipe
+from hazecli.training.trainer import trainer_for
 
 TINY = {"size": 32, "widths": [16, 16, 16], "node_width": 16, "encoder_layers": 1, "decoder_layers": 1}
 
@@ -35,11 +36,11 @@ def photos(tmp_path):
 
 def run(recipe, checkpoint, tell=lambda _: None, seconds=np.inf, workers=0):
     torch.manual_seed(0)
-    job = JOBS[recipe.architecture](recipe)
-    state = State(job.new_network(), recipe)
+    trainer = trainer_for(recipe)
+    state = State(trainer.new_network(), recipe)
     if checkpoint.exists():
         state.load(checkpoint)
-    run_loop(state, job, checkpoint, seconds, workers, tell)
+    run_loop(state, trainer, checkpoint, seconds, workers, tell)
     return state
 
 
@@ -47,20 +48,20 @@ def test_a_killed_run_resumes_to_the_same_weights(photos, tmp_path):
     recipe = replace(load_recipe("photo"), config=TINY, sources=(photos,), batch=3, crop=32, steps=6, validate_every=2)
 
     def kill(update):
-        if update.progress.step == 3:
+        if update.progress.step == 4:
             raise KilledError
 
     run(recipe, tmp_path / "whole")
     with pytest.raises(KilledError):
         run(recipe, tmp_path / "resumed", kill)
-    assert read_header(tmp_path / "resumed")["progress"]["step"] == 2
+    assert read_header(tmp_path / "resumed")["progress"]["step"] == 4
     run(recipe, tmp_path / "resumed", workers=1)
     torch.testing.assert_close(load_file(tmp_path / "resumed"), load_file(tmp_path / "whole"))
 
 
 @pytest.mark.parametrize(("preset", "changes"), [("photo", {"config": TINY}), ("polar", {})])
 def test_bfloat16_gives_nearly_the_same_step(photos, tmp_path, preset, changes):
-    recipe = replace(load_recipe(preset), sources=(photos,), batch=3, crop=32, steps=2, **changes)
+    recipe = replace(load_recipe(preset), sources=(photos,), batch=3, crop=32, steps=2, validate_every=1, **changes)
     losses = []
     for coarse in (False, True):
         run(replace(recipe, bfloat16=coarse), tmp_path / str(coarse), lambda update: losses.append(update.loss))
@@ -87,16 +88,6 @@ def test_a_recipe_without_stage_1_s_losses_trains_only_stage_2(photos, tmp_path)
     before, after = build(recipe.architecture, recipe.config), run(recipe, tmp_path / "checkpoint").network
     torch.testing.assert_close(after.enhancement.state_dict(), before.enhancement.state_dict(), atol=0, rtol=0)
     assert not torch.equal(after.dehazing.head.weight, before.dehazing.head.weight)
-
-
-def test_real_hazy_photos_are_paired_with_clearer_ones_and_only_for_id(tmp_path):
-    save(tmp_path / "fog/a.png", hazy(clean()))
-    recipe = replace(load_recipe("photo"), sources=(Source("hazy", str(tmp_path / "fog"), "id"),), batch=4)
-    batch = JOBS[recipe.architecture](recipe)[0]
-    assert batch["paired"].all()
-    assert batch["copy_target"].std() > 1.3 * batch["copy"].std()
-    with pytest.raises(hazecli.UsageError, match="are for id"):
-        JOBS[recipe.architecture](replace(recipe, sources=(replace(recipe.sources[0], task="nhie"),)))
 
 
 def test_validation_is_kept_out_of_training():

@@ -19,18 +19,18 @@ from hazecli.photo.noise import measure_noise
 from hazecli.runtime.records import find_model
 from hazecli.runtime.torch_engine import load_network
 from hazecli.tasks import CHOICES, TASKS
-from hazecli.training.job import Job, Minibatch, psnr, stacked
 from hazecli.training.photo import losses
 from hazecli.training.photo.degrade import Pair
 from hazecli.training.photo.sources import SOURCES
 from hazecli.training.randoms import random_window
 from hazecli.training.recipe import Recipe
+from hazecli.training.trainer import Minibatch, Trainer, psnr, stacked
 
 SIMULATED_SIDE = 256
 NO_CHOICE = -100  # what cross_entropy ignores
 
 
-class PhotoJob(Job):
+class PhotoTrainer(Trainer):
     """A batch has an equal, consecutive share for each task that some source serves."""
 
     def __init__(self, recipe: Recipe) -> None:
@@ -82,7 +82,7 @@ class PhotoJob(Job):
         return terms
 
 
-class PublishedJob(PhotoJob):
+class PublishedTrainer(PhotoTrainer):
     LOSSES = ("reconstruction", "perceptual")
 
     def context(self, pair: Pair, window: tuple[slice, slice]) -> dict[str, np.ndarray]:
@@ -96,7 +96,7 @@ class PublishedJob(PhotoJob):
         return self.by_task("psnr", psnr(network(batch["crop"], self.tasks), batch["crop_target"]), batch)
 
 
-class BundledJob(PhotoJob):
+class BundledTrainer(PhotoTrainer):
     """The maps are judged on the whole frame at a small size; maps and denoiser together on a full-size crop."""
 
     LOSSES = ("reconstruction", "perceptual", "log_error", "detail", "structure", "roughness", "choice")

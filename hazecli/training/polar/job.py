@@ -15,13 +15,13 @@ from hazecli.polar.colour import cell_channels, separate
 from hazecli.polar.exposure import measure_exposure
 from hazecli.polar.stokes import to_angles
 from hazecli.polar.tone import ToneCurve
-from hazecli.training.job import Job, Minibatch, psnr, stacked
 from hazecli.training.polar import losses
 from hazecli.training.polar.fog import random_fog, random_veil
 from hazecli.training.polar.sensor import expose, random_electrons
 from hazecli.training.polar.sources import SOURCES, View
 from hazecli.training.randoms import chance, colour_cast, log_uniform, normal_noise
 from hazecli.training.recipe import Recipe
+from hazecli.training.trainer import Minibatch, Trainer, psnr, stacked
 
 FOGGY_FRAMES, FOGGY_CROPS, COLOUR_CROPS = 0.72, 0.35, 0.2  # shares
 LIFTED_VEIL = 0.75  # share of the airlight that is taken away before stage 1 is judged, as stage 2 will take it
@@ -50,7 +50,7 @@ def with_leftover_noise(stokes: np.ndarray, rng: Generator) -> np.ndarray:
     return stokes + log_uniform(rng, 0.005, 0.12) * np.sqrt(stokes[0].clip(0) * stokes[0].mean()) * np.stack(blotches)
 
 
-class PolarJob(Job):
+class PolarTrainer(Trainer):
     """Stage 1 learns on full-size crops and stage 2 on small whole frames.
 
     With the recipe's `chained`, as in the paper, each crop is a whole frame and stage 2 reads stage 1's output.
