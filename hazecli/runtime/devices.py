@@ -33,11 +33,11 @@ def open_engine(model: StoredModel, hardware: Hardware) -> Engine:
         return torch_engine(model, device)
     if device == "auto":
         if backend is None and may_have_gpu() and find_spec("torch"):
-            with suppress(UsageError):
+            with suppress(UsageError, RuntimeError):
                 if (engine := torch_engine(model, device)).device != "cpu":
                     return engine
         if onnx_has_cuda:
-            with suppress(UsageError, RuntimeError):
+            with suppress(Exception):  # ONNX Runtime's errors, such as that of a full GPU, share no narrower class
                 return OnnxEngine(model, "cuda:0")
         return OnnxEngine(model, "cpu")
     if device == "cpu":

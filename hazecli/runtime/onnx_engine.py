@@ -43,7 +43,8 @@ class OnnxEngine:
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # it keeps a plan, and memory, for every size that it has seen
         options.log_severity_level = FATAL_ONLY
-        provider = CPU if self.wanted == CPU else (CUDA, {"device_id": int(self.device.partition(":")[2] or 0)})
+        cuda = {"device_id": int(self.device.partition(":")[2] or 0), "use_tf32": 0}
+        provider = CPU if self.wanted == CPU else (CUDA, cuda)
         session = onnxruntime.InferenceSession(content, options, providers=[provider])
         if self.wanted not in session.get_providers():  # the list of available providers has CUDA even with no GPU
             raise UsageError(f"ONNX Runtime cannot use {self.device}: check the NVIDIA driver, CUDA and cuDNN")

@@ -19,24 +19,10 @@ from hazecli.nets.graph import Network
 from hazecli.nets.registry import build
 from hazecli.runtime.half import halved_if_equal
 from hazecli.runtime.records import RECORD, WEIGHTS, Record, StoredModel, checksum, graph_specs
+from hazecli.runtime.torch_devices import memory_errors, torch_device
 
 CUDA_STREAMS = 3  # while one tile is in the network, another is on its way in and a third on its way out
 TRAVELLING = {np.dtype(np.uint8): torch.uint8, np.dtype(np.uint16): torch.uint16}  # all else goes as float32
-
-
-def torch_device(name: str) -> str:
-    """The device that `name` stands for, with its index; for auto, a GPU if torch can use one."""
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-    if name == "mps" and not torch.backends.mps.is_available():
-        raise UsageError("mps needs a Mac with Apple silicon, and a build of torch for it")
-    if not name.startswith("cuda"):
-        return name
-    index, count = int(name.partition(":")[2] or 0), torch.cuda.device_count()
-    if index >= count:
-        advice = "install a CUDA build of torch (pytorch.org) and the NVIDIA driver"
-        raise UsageError(f"there is no {name}: torch {torch.__version__} sees {count} CUDA devices; {advice}")
-    return f"cuda:{index}"
 
 
 def load_network(model: StoredModel) -> Network:
@@ -71,6 +57,7 @@ class TorchEngine:
         self.graphs = load_network(model).eval().to(self.device).graphs()
         self.lanes: SimpleQueue[Callable[[], AbstractContextManager]] = SimpleQueue()
         if self.cuda:
+            torch.backends.cudnn.allow_tf32 = False  # TF32 has float16's precision, and is on by default
             self.graphs = {name: halved_if_equal(graph, self.device) for name, graph in self.graphs.items()}
             torch.cuda.synchronize(self.device)  # the lanes' streams do not wait for the one that loaded the weights
         for _ in range(CUDA_STREAMS if self.cuda else 1):
@@ -83,10 +70,8 @@ class TorchEngine:
             return
         lane, self.thread.has_lane = self.lanes.get(), True
         try:
-            with torch.inference_mode(), lane():
+            with memory_errors(), torch.inference_mode(), lane():
                 yield
-        except torch.OutOfMemoryError as error:
-            raise MemoryError from error
         finally:
             self.thread.has_lane = False
             self.lanes.put(lane)

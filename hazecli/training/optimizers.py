@@ -1,7 +1,9 @@
 """The optimizers and learning-rate schedules that a recipe can name."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -18,14 +20,14 @@ SCHEDULES: dict[str, Callable[[float], float]] = {  # share of the run that is d
 }
 
 
-def orthogonalized(matrix: Tensor) -> Tensor:
-    """The matrix with its singular values moved near 1, by five Newton-Schulz steps."""
-    tall = matrix.shape[0] > matrix.shape[1]
-    x = (matrix.T if tall else matrix) / (matrix.norm() + 1e-12)
+def orthogonalized(matrices: Tensor) -> Tensor:
+    """Matrices (N, rows, columns) with their singular values moved near 1, by five Newton-Schulz steps."""
+    tall = matrices.shape[1] > matrices.shape[2]
+    x = (matrices.mT if tall else matrices) / (torch.linalg.matrix_norm(matrices, keepdim=True) + 1e-12)
     for _ in range(5):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
-    return x.T if tall else x
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+    return x.mT if tall else x
 
 
 class Muon(torch.optim.Optimizer):
@@ -40,12 +42,26 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
-            for weight in (weight for weight in group["params"] if weight.grad is not None):
-                average = self.state[weight].setdefault("average", torch.zeros_like(weight))
-                average.lerp_(weight.grad, 1 - group["momentum"])
-                update = orthogonalized(weight.grad.lerp(average, group["momentum"]).flatten(1))
-                weight.mul_(1 - group["lr"] * WEIGHT_DECAY)
-                weight.add_(update.reshape(weight.shape), alpha=-group["lr"] * 0.2 * max(update.shape) ** 0.5)
+            by_shape = defaultdict(list)
+            for weight in group["params"]:
+                if weight.grad is not None:
+                    by_shape[weight.shape].append(weight)
+            for weights in by_shape.values():
+                self.update(weights, group["lr"], group["momentum"])
+
+    def update(self, weights: list[Tensor], rate: float, momentum: float) -> None:
+        """Weights of one shape go together, since a GPU takes longer to start a small operation than to do it."""
+        for weight in weights:
+            if not self.state[weight]:
+                self.state[weight]["average"] = torch.zeros_like(weight)
+        averages = [self.state[weight]["average"] for weight in weights]
+        gradients = [cast(Tensor, weight.grad) for weight in weights]
+        torch._foreach_lerp_(averages, gradients, 1 - momentum)
+        directions = torch.stack(torch._foreach_lerp(gradients, averages, momentum))
+        steps = orthogonalized(directions.flatten(2))
+        size = rate * 0.2 * max(steps.shape[1:]) ** 0.5
+        torch._foreach_mul_(weights, 1 - rate * WEIGHT_DECAY)
+        torch._foreach_add_(weights, steps.reshape(directions.shape).unbind(), alpha=-size)
 
 
 def adam(network: nn.Module, rate: float) -> list[torch.optim.Optimizer]:

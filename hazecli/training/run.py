@@ -9,12 +9,13 @@ from typing import Any
 
 import torch
 
-from hazecli.errors import UsageError
+from hazecli.errors import HazeError, UsageError
 from hazecli.nets.graph import Network
 from hazecli.nets.registry import build
 from hazecli.runtime.records import Record, StoredModel, find_model
 from hazecli.runtime.tiles import cores
-from hazecli.runtime.torch_engine import load_network, torch_device
+from hazecli.runtime.torch_devices import memory_errors, torch_device
+from hazecli.runtime.torch_engine import load_network
 from hazecli.training.checkpoint import CHECKPOINT, State, stored_recipe
 from hazecli.training.export import export
 from hazecli.training.loop import Update, run_loop
@@ -93,7 +94,12 @@ def train(
         state.save(checkpoint)  # an unwritable folder shows now
     if workers is None:
         workers = 0 if device == "cpu" else min(cores() - 1, MOST_WORKERS)
-    run_loop(state, trainer, checkpoint, 60 * minutes if minutes else math.inf, workers, tell)
+    try:
+        with memory_errors():
+            run_loop(state, trainer, checkpoint, 60 * minutes if minutes else math.inf, workers, tell)
+    except MemoryError as error:
+        advice = "free some, or start again in another folder with a smaller --batch"
+        raise HazeError(f"{device} has too little memory for a batch of {recipe.batch}: {advice}") from error
     return export(
         state.best,
         folder / MODEL,
