@@ -4,6 +4,7 @@ Users' arrays are (H, W) or (H, W, C) in RGB order: uint8, uint16, or float with
 scale. Networks and simulators take float32 planes, (C, H, W), with white at 1.
 """
 
+from functools import singledispatch
 from typing import Any
 
 import cv2
@@ -22,7 +23,7 @@ def white_level(dtype: DTypeLike) -> float:
 
 def to_planes(image: np.ndarray) -> np.ndarray:
     """(H, W[, C]) of any depth as float32 (C, H, W)."""
-    planes = np.array(np.atleast_3d(image).transpose(2, 0, 1), np.float32, order="C")
+    planes = np.atleast_3d(image).transpose(2, 0, 1).astype(np.float32, order="C")
     planes *= 1 / white_level(image.dtype)
     return planes
 
@@ -36,6 +37,7 @@ def from_planes(planes: np.ndarray, dtype: DTypeLike) -> np.ndarray:
     return np.atleast_3d(cv2.merge(list(levels.astype(dtype))))
 
 
+@singledispatch
 def resized(image: np.ndarray, width: int, height: int) -> np.ndarray:
     """An (H, W[, C]) image at another size, averaged over areas where it shrinks."""
     grows = width > image.shape[1] and height > image.shape[0]
