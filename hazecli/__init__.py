@@ -12,9 +12,10 @@ from hazecli.errors import HazeError, UsageError
 if TYPE_CHECKING:
     from hazecli.api import enhance, enhance_frames, restore_polar
     from hazecli.batch.run import Batch
+    from hazecli.batch.watch import Watch
     from hazecli.quality.scores import score
 
-__all__ = ["Batch", "HazeError", "UsageError", "enhance", "enhance_frames", "restore_polar", "score"]
+__all__ = ["Batch", "HazeError", "UsageError", "Watch", "enhance", "enhance_frames", "restore_polar", "score"]
 __version__ = "0.3.0"
 
 # Each library reads its variable when it is imported, and the processes that we start inherit them.
@@ -26,6 +27,7 @@ _HOMES = {
     "restore_polar": "api",
     "score": "quality.scores",
     "Batch": "batch.run",
+    "Watch": "batch.watch",
 }
 
 

@@ -12,6 +12,7 @@ class Run:
     status: int
     out: str
     err: str
+    bytes: bytes  # of standard output
 
     @property
     def rows(self):
@@ -23,9 +24,9 @@ def cli(tmp_path, monkeypatch):
     """Runs the program in this process, in an empty folder. An exception that escapes it fails the test."""
     monkeypatch.chdir(tmp_path)
 
-    def run(*arguments, status=0):
-        result = CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
+    def run(*arguments, status=0, stdin=None):
+        result = CliRunner().invoke(app, [str(argument) for argument in arguments], stdin, catch_exceptions=False)
         assert result.exit_code == status, result.stderr
-        return Run(result.exit_code, result.stdout, result.stderr)
+        return Run(result.exit_code, result.stdout, result.stderr, result.stdout_bytes)
 
     return run

@@ -22,7 +22,7 @@ SAMPLE_WINDOW = (576, 768)  # height and width of the middle part on which a sam
 
 def sample_of(count: int) -> set[int]:
     """The files that are scored by default, spread evenly."""
-    return {(2 * n + 1) * count // (2 * SAMPLE_FILES) for n in range(SAMPLE_FILES)}
+    return {(2 * n + 1) * count // (2 * SAMPLE_FILES) for n in range(SAMPLE_FILES) if count}
 
 
 def pictures(item: Input, outcome: Outcome, options: BatchOptions, admit: Admit) -> tuple[np.ndarray, np.ndarray]:

@@ -4,7 +4,6 @@ import logging
 import os
 import socket
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -17,13 +16,13 @@ from ray.exceptions import RayError, RayTaskError
 
 from hazecli.batch.executors import R, T
 from hazecli.batch.fingerprint import run_settings
-from hazecli.batch.flow import FILES_AHEAD, ordered
+from hazecli.batch.flow import FILES_AHEAD, read_ahead
 from hazecli.batch.models import Models
 from hazecli.batch.worker import Run, Worker
 from hazecli.errors import HazeError, UsageError
 from hazecli.runtime.tiles import THREADS_VARIABLE
 
-RETRIES = 3  # of a file whose worker died
+ATTEMPTS = 4  # at a file whose workers die
 WORKERS_A_GPU = 4
 CONNECT_SECONDS = 10
 
@@ -51,7 +50,9 @@ def worker_for(order: Order) -> Worker:
     return worker
 
 
-@ray.remote(num_cpus=1, max_retries=RETRIES, max_calls=0)  # with a GPU, Ray would else start a process for each file
+# With any retries of its own, Ray repeats a task that its memory monitor killed without end.
+# Without max_calls=0, it starts a process for each task on a GPU.
+@ray.remote(num_cpus=1, max_retries=0, max_calls=0)
 def on_worker(order: Order, work: Callable[[Worker, Any], Any], item: Any) -> Any:
     return work(worker_for(order), item)
 
@@ -88,22 +89,19 @@ class RayExecutor:
             ray.shutdown()
 
     def map(self, work: Callable[[Worker, T], R], items: Iterable[T], lost: Callable[[T], R]) -> Iterator[R]:
-        def submit(item: T) -> Future[R]:
-            result = Future[R]()
+        def submit(item: T) -> tuple[T, ray.ObjectRef]:
+            return item, self.task.remote(self.order, work, item)
 
-            def settle(attempt: Future[R]) -> None:
-                error = attempt.exception()
-                if isinstance(
-                    error, RayTaskError
-                ):  # a worker gives a file's fault as a result, so this is the worker's
+        def result(item: T, attempt: ray.ObjectRef) -> R:
+            for attempts_left in reversed(range(ATTEMPTS)):
+                try:
+                    return ray.get(attempt)
+                except RayTaskError as error:  # a file's fault comes as a result, so this one is the worker's
                     known = isinstance(error.cause, HazeError)
-                    result.set_exception(error.cause if known else UsageError(f"a worker failed: {error.cause!r}"))
-                elif error is None or isinstance(error, RayError):
-                    result.set_result(lost(item) if error else attempt.result())
-                else:
-                    result.set_exception(error)
+                    raise error.cause if known else UsageError(f"a worker failed: {error.cause!r}") from None
+                except RayError:
+                    if attempts_left:
+                        attempt = submit(item)[1]
+            return lost(item)
 
-            self.task.remote(self.order, work, item).future().add_done_callback(settle)
-            return result
-
-        return ordered(submit, items, self.ahead)
+        return (result(*pending) for pending in read_ahead(map(submit, items), self.ahead))

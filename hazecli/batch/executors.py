@@ -2,11 +2,11 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from pathlib import Path
 from typing import Protocol, Self, TypeVar
 
-from hazecli.batch.flow import FILES_AHEAD, file_threads, ordered
+from hazecli.batch.flow import OrderedPool
 from hazecli.batch.handlers.base import Progress
 from hazecli.batch.models import Models
 from hazecli.batch.worker import Run, Worker
@@ -36,12 +36,12 @@ class ThreadExecutor:
         self.worker, self.stopping = Worker(run, models, progress_or_stop), threading.Event()
 
     def __enter__(self) -> Self:
-        self.pool = ThreadPoolExecutor(file_threads(), "hazecli-file")
+        self.pool = OrderedPool()
         return self
 
     def __exit__(self, *_: object) -> None:
         self.stopping.set()
-        self.pool.shutdown(cancel_futures=True)
+        self.pool.__exit__()
 
     def map(self, work: Callable[[Worker, T], R], items: Iterable[T], lost: Callable[[T], R]) -> Iterator[R]:
-        return ordered(lambda item: self.pool.submit(work, self.worker, item), items, FILES_AHEAD * file_threads())
+        return self.pool.in_order(lambda item: work(self.worker, item), items)

@@ -23,25 +23,40 @@ def file_threads() -> int:
     return min(cores() + 1, MOST_FILES_AT_ONCE)
 
 
+def read_ahead(items: Iterable[T], count: int) -> Iterator[T]:
+    """The same items, each given once `count` have been taken and not yet given."""
+    pending = deque[T]()
+    for item in items:
+        pending.append(item)
+        if len(pending) >= count:
+            yield pending.popleft()
+    while pending:
+        yield pending.popleft()
+
+
 def ordered(submit: Callable[[T], Future[R]], items: Iterable[T], ahead: int) -> Iterator[R]:
     """The results in the order of the items, with at most `ahead` of them under way."""
-    pending = deque[Future[R]]()
-    for item in items:
-        pending.append(submit(item))
-        if len(pending) >= ahead:
-            yield pending.popleft().result()
-    while pending:
-        yield pending.popleft().result()
+    return (future.result() for future in read_ahead(map(submit, items), ahead))
+
+
+class OrderedPool(ThreadPoolExecutor):
+    """Threads for files. Leaving its context drops the work that has not begun."""
+
+    def __init__(self, threads: int | None = None) -> None:
+        self.threads = threads or file_threads()
+        super().__init__(self.threads, "hazecli-file")
+
+    def __exit__(self, *_: object) -> None:
+        self.shutdown(cancel_futures=True)
+
+    def in_order(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        return ordered(lambda item: self.submit(work, item), items, FILES_AHEAD * self.threads)
 
 
 def in_order(work: Callable[[T], R], items: Iterable[T], threads: int | None = None) -> Generator[R, None, None]:
     """Closing the iterator drops what has not begun."""
-    threads = threads or file_threads()
-    pool = ThreadPoolExecutor(threads, "hazecli-file")
-    try:
-        yield from ordered(lambda item: pool.submit(work, item), items, FILES_AHEAD * threads)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with OrderedPool(threads) as pool:
+        yield from pool.in_order(work, items)
 
 
 class PixelBudget:

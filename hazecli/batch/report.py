@@ -3,6 +3,7 @@
 import base64
 import html
 import math
+import os
 import tempfile
 from collections import Counter, defaultdict
 from importlib.resources import files
@@ -20,11 +21,14 @@ from hazecli.files.image.decode import read_photo
 from hazecli.files.image.encode import encode_plain
 from hazecli.imaging.channels import colour_of
 from hazecli.imaging.pixels import converted, limited
+from hazecli.inputs.access import Access, access_of, create_file
+from hazecli.inputs.scan import Input
 from hazecli.quality.plain import lumas
 from hazecli.text import number, printable
 
 LONGEST_SIDES = (360, 900)  # of the pictures in a report of very many files, and of a few
 BINS = 64
+TITLE, HEAD_BYTES = b"<title>hazecli report</title>", 256  # a page that has this so early is one of ours
 
 
 def escaped(text: object) -> str:
@@ -36,6 +40,16 @@ def image_tag(image: np.ndarray, side: int, label: str) -> str:
     data = base64.b64encode(encode_plain(small, formats.JPEG, 75)).decode()
     size = f'width="{small.shape[1]}" height="{small.shape[0]}"'
     return f'<img alt="{label}" {size} loading="lazy" src="data:image/jpeg;base64,{data}">'
+
+
+def crop_tag(image: np.ndarray, side: int, label: str) -> str:
+    """The middle, pixel for pixel and without loss, beside a picture of this `side`."""
+    width, height = min(side * 4 // 15, image.shape[1]), min(side * 2 // 15, image.shape[0])
+    top, left = (image.shape[0] - height) // 2, (image.shape[1] - width) // 2
+    crop = converted(np.ascontiguousarray(colour_of(image[top : top + height, left : left + width])), np.uint8)
+    data = base64.b64encode(encode_plain(crop, formats.PNG)).decode()
+    size = f'width="{width}" height="{height}"'
+    return f'<img class="crop {label}" alt="{label}, at 100%" {size} loading="lazy" src="data:image/png;base64,{data}">'
 
 
 def histogram(image: np.ndarray, name: str) -> str:
@@ -67,19 +81,33 @@ def card(outcome: Outcome, pair: tuple[np.ndarray, np.ndarray] | None, count: in
         parts += ['<div class="slider">', image_tag(after, side, "after"), image_tag(before, side, "before")]
         parts += ['<input type="range" value="50" aria-label="Before and after"></div><aside>', score_table(rows)]
         parts += [f'<svg viewBox="0 0 {BINS - 1} 30" role="img" aria-label="Histograms of brightness">']
-        parts += [histogram(before, "before"), histogram(after, "after"), "</svg></aside>"]
-        if len(outcome.outputs) > 1:
-            parts += [
-                f"<figure>{image_tag(read_photo(outcome.outputs[-1]), 2 * side, 'Input, S0, DoLP and AoP')}</figure>"
-            ]
+        parts += [histogram(before, "before"), histogram(after, "after"), "</svg>", "<p>The middle at 100%</p>"]
+        parts += [crop_tag(before, side, "before"), crop_tag(after, side, "after"), "</aside>"]
+        for path in (path for path in outcome.outputs if outcome.found and path.name.endswith("_preview.jpg")):
+            parts += [f"<figure>{image_tag(read_photo(path), 2 * side, 'Input, S0, DoLP and AoP')}</figure>"]
     return "".join(parts) + "</article>\n"
 
 
+def check_report(path: Path) -> None:
+    """Raises UsageError unless `path` is free or an earlier report."""
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise UsageError(f"the report {path} must be an .html file")
+    if path.is_file():
+        with path.open("rb") as file:
+            if TITLE in file.read(HEAD_BYTES):
+                return
+    if os.path.lexists(path):
+        raise UsageError(f"{path} exists and is no report of hazecli: choose another name")
+
+
 class Report:
-    """Cards wait in a temporary file, so memory does not grow with them. The page is written when the run ends well."""
+    """A context that writes the page if it ends well. The page opens to no more users than any of its inputs.
+
+    Cards wait in a temporary file, so memory does not grow with them.
+    """
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.access = path, Access()
         self.cards: list[tuple[float, str, int, int]] = []  # minus the badness, input, place in the spool, length
         self.statuses: Counter[str] = Counter()
         self.scores: dict[str, list[tuple[float, float]]] = defaultdict(list)
@@ -92,7 +120,9 @@ class Report:
             raise UsageError(f"cannot write the report {self.path}: {error.strerror}") from error
         return self
 
-    def add(self, outcome: Outcome, its_card: str) -> None:
+    def add(self, item: Input, outcome: Outcome, its_card: str) -> None:
+        for path in filter(os.path.exists, item.paths):
+            self.access |= access_of(path, self.path.parent)
         content = its_card.encode()
         self.cards.append((-badness(outcome), str(outcome.input), self.spool.tell(), len(content)))
         self.spool.write(content)
@@ -110,9 +140,12 @@ class Report:
         counts = ", ".join(f"{count} {status}" for status, count in self.statuses.most_common())
         page = Template((files("hazecli.batch") / "report.html").read_text("utf-8"))
         head, tail = page.safe_substitute(counts=counts, means=score_table(dict(means))).split("$cards")
-        with whole_file(self.path) as partial, partial.open("wb") as file:
-            file.write(head.encode())
-            for *_, place, length in sorted(self.cards):
-                self.spool.seek(place)
-                file.write(self.spool.read(length))
-            file.write(tail.encode())
+        check_report(self.path)
+        with whole_file(self.path) as partial:
+            create_file(partial, self.access)
+            with partial.open("wb") as file:
+                file.write(head.encode())
+                for *_, place, length in sorted(self.cards):
+                    self.spool.seek(place)
+                    file.write(self.spool.read(length))
+                file.write(tail.encode())

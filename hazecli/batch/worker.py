@@ -3,8 +3,10 @@
 import threading
 from contextlib import nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 
 from hazecli.batch.assess import assess
+from hazecli.batch.decoded import KEPT_BYTES, DecodedFrames
 from hazecli.batch.fingerprint import content_digest, fingerprints, run_settings
 from hazecli.batch.flow import PixelBudget, cause
 from hazecli.batch.handlers.base import Context, Handler, Progress
@@ -16,7 +18,7 @@ from hazecli.batch.outcome import Outcome
 from hazecli.batch.plan import possible_names
 from hazecli.batch.report import card
 from hazecli.batch.sequence import FramePrediction, Smoothed, predict_frame
-from hazecli.batch.store import ExistsError, Store
+from hazecli.batch.store import ExistsError, store_for
 from hazecli.errors import HazeError
 from hazecli.files.limits import Admit
 from hazecli.inputs.loading import load
@@ -41,13 +43,14 @@ class WorkItem:
     smoothed: Smoothed | None = None
 
 
-def handler_for(context: Context, admit: Admit) -> Handler:
-    """Loads the input, which tells its kind."""
-    item, options = context.item, context.options
-    if item.is_video and options.kind != "dofp":
-        return VideoHandler(context, open_clip(item, admit))
-    loaded = load(item, options.kind, options.polar, admit)
-    return FrameHandler(context, loaded) if isinstance(loaded, Frame) else PhotoHandler(context, loaded)
+def output_names(handler: Handler, asked: str | None) -> list[str]:
+    """The handler's names. If the user `asked` for a name, it is among them."""
+    names = handler.names
+    if asked is None or asked in names:
+        return names
+    if len(names) == 1 and Path(names[0]).suffix.lower() == Path(asked).suffix.lower():
+        return [asked]
+    raise HazeError(f"it cannot be written as {asked}: name the output {names[0]}, or a folder")
 
 
 class Worker:
@@ -56,7 +59,8 @@ class Worker:
     def __init__(self, run: Run, models: Models, progress: Progress = lambda *_: None) -> None:
         self.run, self.options, self.models, self.progress = run, run.options, models, progress
         self.settings, self.budget = run_settings(run.options), PixelBudget(run.options.max_megapixels)
-        self.store = Store(run.options.output, run.options.overwrite, run.name)
+        self.store = store_for(run.options, run.name)
+        self.decoded = DecodedFrames(0 if run.options.ray else KEPT_BYTES)  # Ray gives a frame to any worker
         self.one_video = threading.Lock()  # it keeps all cores busy, and an encoder takes much memory
 
     def process(self, work: WorkItem) -> tuple[Outcome, str | None]:
@@ -68,6 +72,7 @@ class Worker:
             except Exception as error:
                 outcome.status = "exists" if isinstance(error, ExistsError) else "failed"
                 outcome.error = cause(error)
+            self.decoded.take(work.item)  # if it was skipped
             scored = options.scores_all or (work.sampled and outcome.status == "ok")
             done = not (outcome.failed or options.dry_run)
             pair = assess(work.item, outcome, options, admit) if scored and done else None
@@ -76,24 +81,33 @@ class Worker:
     def restore(self, work: WorkItem, outcome: Outcome, admit: Admit) -> None:
         """Fills in `outcome`; raises HazeError or OSError for an input that fails."""
         item, options, store = work.item, self.options, self.store
-        history, analysis = (work.smoothed.history, work.smoothed.decision) if work.smoothed else (None, None)
+        history, analysis = (work.smoothed.history, work.smoothed.analysis) if work.smoothed else (None, None)
         if item.problem:
             raise HazeError(item.problem)
         with outcome.timing("decode"):
             candidates = fingerprints(item, history or content_digest(item), options, self.settings)
             if self.resume(item, candidates, outcome):
                 return
-            handler = handler_for(Context(item, options, self.models, outcome, analysis, self.progress), admit)
+            handler = self.handler_for(Context(item, options, self.models, outcome, analysis, self.progress), admit)
         fingerprint, outcome.kind = candidates[handler.pipeline], handler.kind
-        store.check_free(fingerprint, handler.names)
+        names = output_names(handler, options.output_name)
+        store.check_free(fingerprint, names)
         if options.dry_run:
             handler.describe()
         else:
-            with outcome.timing("encode"), store.staged(handler.names, like := item.path.stat()) as staged:
+            with outcome.timing("encode"), store.staged(names, item) as staged:
                 handler.restore(list(staged.values()))
-                store.commit(fingerprint, handler.kind, str(outcome.task), staged, like)
+                store.commit(fingerprint, handler.kind, str(outcome.task), staged, item)
         outcome.status = "planned" if options.dry_run else "ok"
-        outcome.outputs = [options.output / name for name in handler.names]
+        outcome.outputs = [options.output / name for name in names]
+
+    def handler_for(self, context: Context, admit: Admit) -> Handler:
+        """Loads the input, which tells its kind."""
+        item, options = context.item, self.options
+        if item.is_video and options.kind != "dofp":
+            return VideoHandler(context, open_clip(item, admit))
+        loaded = self.decoded.take(item, admit) or load(item, options.kind, options.polar, admit)
+        return FrameHandler(context, loaded) if isinstance(loaded, Frame) else PhotoHandler(context, loaded)
 
     def resume(self, item: Input, candidates: dict[str, str], outcome: Outcome) -> bool:
         """Whether the manifest shows this very work as done; if so, `outcome` is filled in from it."""
@@ -109,6 +123,8 @@ class Worker:
         """For smoothing a sequence. None for what is no frame of one; `process` then says what is wrong with it."""
         with self.budget.share() as admit:
             try:
-                return predict_frame(item, self.options, self.models, admit)
+                loaded = load(item, self.options.kind, self.options.polar, admit)
+                self.decoded.keep(item, loaded)
+                return predict_frame(item, loaded, self.models)
             except Exception:
                 return None

@@ -13,7 +13,7 @@ import numpy as np
 
 from hazecli.batch.models import Models
 from hazecli.batch.outcome import Outcome
-from hazecli.batch.store import Store
+from hazecli.batch.store import ResumableStore, Store
 from hazecli.batch.worker import Run, Worker, WorkItem
 from hazecli.bench.cases import Case
 from hazecli.bench.inputs import made_up_input
@@ -99,7 +99,8 @@ def measure(case: Case, folder: Path) -> dict[str, Any] | None:
     try:
         if own and isinstance(load(item, "auto", PolarOptions()), Frame) != (case.task == "polar"):
             return None
-        with Store(folder / "out", overwrite=True, run="bench") as store:
+        store = ResumableStore(folder / "out", overwrite=True, run="bench")
+        with store.opened():
             run, device, provider = (
                 baseline_run(case.model, item, folder) if case.model in BASELINES else model_run(case, item, store)
             )

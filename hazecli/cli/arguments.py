@@ -12,6 +12,17 @@ Inputs = Annotated[
     list[Path], Argument(metavar="INPUT...", help="Files or folders.", show_default=False, readable=False)
 ]
 Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write to.")]
+Sources = Annotated[
+    list[str],
+    Argument(metavar="INPUT...", help="Files or folders, or - for standard input.", show_default=False),
+]
+Target = Annotated[
+    str, Option("--output", "-o", metavar="DIR|FILE|-", help="A folder; for one input also a file, or standard output.")
+]
+Exclude = Annotated[
+    list[str] | None, Option(metavar="GLOB", help="Leave out the files and folders that match; repeatable.")
+]
+Watch = Annotated[bool, Option("--watch", help="Keep running, and restore each file that arrives in the folders.")]
 Recursive = Annotated[bool, Option("--recursive", "-r", help="Descend into subfolders, and mirror the tree.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier outputs. An input is never replaced.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object a line on standard output.")]

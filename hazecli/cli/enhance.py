@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from hazecli.cli import arguments as shared
-from hazecli.cli.running import run_and_print
+from hazecli.cli.dispatch import dispatch
 from hazecli.options import (
     MAX_MEGAPIXELS,
     BatchOptions,
@@ -20,8 +20,8 @@ TASK_HELP = "id or dehaze: day haze. llie or lowlight. nhie or night: night haze
 
 
 def enhance(
-    inputs: shared.Inputs,
-    output: shared.Output = BatchOptions.output,
+    inputs: shared.Sources,
+    output: shared.Target = str(BatchOptions.output),
     task: Annotated[str, Option(metavar="auto|id|llie|nhie", help=TASK_HELP)] = "auto",
     model: Annotated[str, Option(metavar="default|fast|PATH", help="fast leaves the denoiser out.")] = "default",
     strength: Annotated[float, Option(metavar="0..2", help="0 gives the input, and 1 the model's result.")] = 1.0,
@@ -30,6 +30,8 @@ def enhance(
     quality: Annotated[int | None, Option(metavar="1..100", help="Of a lossy format; 95 for JPEG.")] = None,
     strip: Annotated[bool, Option("--strip", help="Remove all metadata but the colour profile.")] = False,
     recursive: shared.Recursive = False,
+    exclude: shared.Exclude = None,
+    watch: shared.Watch = False,
     sequence: shared.Sequence = False,
     start: shared.Start = None,
     end: shared.End = None,
@@ -57,7 +59,14 @@ def enhance(
     to the pipeline of `hazecli polar`.
     """
     options = BatchOptions(
-        *(output, kind, recursive, overwrite, dry_run, score, report, max_megapixels),
+        kind=kind,
+        recursive=recursive,
+        exclude=tuple(exclude or ()),
+        overwrite=overwrite,
+        dry_run=dry_run,
+        score_all=score,
+        report=report,
+        max_megapixels=max_megapixels,
         photo=PhotoOptions(task, model, strength),
         polar=PolarOptions(not no_dehaze, sensor=sensor, layout=shared.angles(layout), black_level=black_level),
         save=SaveOptions(format, depth, quality, strip),
@@ -66,4 +75,4 @@ def enhance(
         ray=ray,
         video=shared.video_options(start, end, reconnect),
     )
-    run_and_print(inputs, options, json)
+    dispatch(inputs, output, options, json, watch)

@@ -1,13 +1,17 @@
 """What `enhance` and `polar` print while they run, and when they close."""
 
+import shutil
+import sys
 import time
 from collections import Counter, defaultdict
+from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 from statistics import fmean
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 import typer
 
+import hazecli
 from hazecli.cli.terminal import FAILED, print_json, print_table, progress_bar, results_only, say, say_passed_over
 from hazecli.options import BatchOptions
 from hazecli.text import number, printable
@@ -39,6 +43,15 @@ class Summary:
         for name, pair in outcome.score_pairs().items():
             self.scores[name].append(pair)
 
+    @property
+    def counts(self) -> str:
+        counts = (f"{count} {STATUS_WORDS.get(status, status)}" for status, count in self.statuses.most_common())
+        return ", ".join(counts) or "no files"
+
+    @property
+    def device(self) -> str:
+        return ", ".join(sorted(self.devices)) or "no device"
+
     def print(self, whole: bool) -> None:
         for description, count in self.found.items():
             say(f"Found {count} x {description}")
@@ -65,34 +78,74 @@ class Summary:
             print_table(["", *self.scores], [["before", *means[0]], ["after", *means[1]]])
 
 
-def run_and_print(inputs: list[Path], options: BatchOptions, as_json: bool) -> None:
-    from hazecli.batch.run import Batch
+def say_outcome(outcome: "Outcome", listed: bool) -> None:
+    """Its error and notes; if `listed`, a line for a good file too."""
+    if outcome.error:
+        say(f"{outcome.input}: {outcome.error}", "red")
+    elif listed and outcome.status != "skipped":
+        say(f"{outcome.input}: {outcome.found or outcome.kind}, task {outcome.task} -> {outcome.outputs[0]}")
+    for note in outcome.notes:
+        say(f"{outcome.input}: note: {note}", "yellow")
 
-    def watch(video: Path, done: int, count: int) -> None:
+
+def send(outcome: "Outcome", stream: TextIO) -> None:
+    """Copies the main output to `stream`, and names it - in the outcome."""
+    main, *others = outcome.outputs
+    if outcome.status == "ok":
+        with main.open("rb") as file:
+            shutil.copyfileobj(file, stream.buffer)
+        stream.buffer.flush()
+    outcome.outputs = [Path("-")]
+    outcome.notes += [f"standard output takes one file, so {len(others)} more were left out"] * bool(others)
+
+
+def run_and_print(
+    inputs: list[Path],
+    options: BatchOptions,
+    as_json: bool,
+    *,
+    watch: bool = False,
+    piped_in: bool = False,
+    piped_out: bool = False,
+) -> None:
+    """With `piped_in` the input is a copy of standard input; with `piped_out` its output goes to standard output."""
+
+    def progress(video: Path, done: int, count: int) -> None:
         bar.update(line, description=f"{printable(video.name)}: frame {done}" + (f" of {count}" if count else ""))
 
-    started, summary, batch = time.perf_counter(), Summary(), Batch(inputs, options, watch)
-    with progress_bar() as bar, results_only() as results:
+    started, summary = time.perf_counter(), Summary()
+    batch = (hazecli.Watch if watch else hazecli.Batch)(inputs, options, progress)
+    if piped_out:
+        batch.sample.clear()
+    if watch:
+        say(f"Watching {', '.join(map(str, inputs))}; Ctrl-C ends it.")
+    ended_by_user = suppress(KeyboardInterrupt) if watch else nullcontext()
+    with (
+        ended_by_user,
+        progress_bar(shown=not watch) as bar,
+        results_only() as results,
+        closing(iter(batch)) as outcomes,
+    ):
         line = bar.add_task("", total=len(batch))
-        for outcome in batch:
+        for outcome in outcomes:
             bar.update(line, advance=1, description=outcome.device)
+            outcome.input = "-" if piped_in else outcome.input
+            if piped_out and outcome.outputs:
+                send(outcome, results)
             summary.add(outcome)
-            if outcome.error:
-                say(f"{outcome.input}: {outcome.error}", "red")
-            elif options.dry_run and not as_json:
-                say(f"{outcome.input}: {outcome.found or outcome.kind}, task {outcome.task} -> {outcome.outputs[0]}")
-            for note in outcome.notes:
-                say(f"{outcome.input}: note: {note}", "yellow")
+            say_outcome(outcome, (options.dry_run or watch) and not as_json)
             if as_json:
-                print_json(outcome.to_json(), results)
+                print_json(outcome.to_json(), sys.stderr if piped_out else results)
     say_passed_over(batch.scan.passed_over)
     summary.print(options.scores_all)
-    counts = ", ".join(
-        f"{count} {STATUS_WORDS.get(status, status)}" for status, count in summary.statuses.most_common()
+    target = "on standard output" if piped_out else f"in {options.output / (options.output_name or '')}"
+    place = (
+        "nothing written" if options.dry_run else f"output{'' if piped_out or options.output_name else 's'} {target}"
     )
-    devices = ", ".join(sorted(summary.devices)) or "no device"
-    place = "nothing written" if options.dry_run else f"outputs in {options.output}"
-    say(f"{counts} in {time.perf_counter() - started:.1f} s on {devices} ({batch.provider}); {place}", "bold")
+    say(
+        f"{summary.counts} in {time.perf_counter() - started:.1f} s on {summary.device} ({batch.provider}); {place}",
+        "bold",
+    )
     if options.report and not options.dry_run:
         say(f"Report: {options.report}")
     if summary.statuses["failed"] or summary.statuses["exists"]:

@@ -54,10 +54,12 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], result: bo
         table.add_row(*(Text(printable(cell)) for cell in row))
     console = Console(stderr=not result, highlight=False)
     console.width = console.width if console.is_terminal else UNLIMITED_WIDTH
-    console.print(table)
+    with console.capture() as captured:  # rich would end the program in silence at a closed pipe
+        console.print(table)
+    print(captured.get(), end="", file=console.file, flush=True)
 
 
-def progress_bar(counted: bool = True) -> Progress:
+def progress_bar(counted: bool = True, shown: bool = True) -> Progress:
     count = [MofNCompleteColumn()] * counted
     columns = (
         BarColumn(),
@@ -70,9 +72,25 @@ def progress_bar(counted: bool = True) -> Progress:
         *columns,
         console=messages,
         transient=True,
-        disable=not messages.is_terminal,
+        disable=not (shown and messages.is_terminal),
         redirect_stdout=sys.stdout.isatty(),
     )
+
+
+def replace_closed_streams() -> None:
+    """Stands in for the standard streams that the caller closed, so that no file of ours takes their numbers.
+
+    Standard output becomes a pipe that nobody reads, which fails only if a result is written to it.
+    """
+    if sys.stdin is None:
+        sys.stdin = os.fdopen(os.open(os.devnull, os.O_RDONLY))
+    if sys.stdout is None:
+        reading, writing = os.pipe()
+        os.dup2(writing, reading)
+        os.close(writing)
+        sys.stdout = os.fdopen(reading, "w")
+    if sys.stderr is None:
+        sys.stderr = os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
 
 
 def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
@@ -81,10 +99,14 @@ def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**options: object) -> None:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and take a core from ours
+        replace_closed_streams()
         try:
             command(**options)
+            sys.stdout.flush()
         except BrokenPipeError:
-            raise
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it again when it exits
+            say("Error: standard output was closed before all was written", "red")
+            raise typer.Exit(FAILED) from None
         except (HazeError, OSError) as error:
             say(f"Error: {error}", "red")
             raise typer.Exit(WRONG_CALL if isinstance(error, UsageError) else FAILED) from error

@@ -2,8 +2,9 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from hazecli.errors import UsageError
@@ -11,6 +12,7 @@ from hazecli.files.formats import Format, format_by_suffix, identify
 
 SIDECAR_SUFFIXES = (".thm", ".lrv")  # these have a picture's content, but belong to a video
 SYSTEM_FOLDERS = ("@eaDir", "__MACOSX", "$RECYCLE.BIN")
+Listing = Callable[[Path], Iterable[Path]]  # gives the entries of a folder
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +38,7 @@ class Input:
 class Scan:
     inputs: list[Input] = field(default_factory=list)
     passed_over: Counter[str] = field(default_factory=Counter)  # what kind of thing: how many
+    excluded: list[Path] = field(default_factory=list)  # files that a glob left out; no output may replace them
 
 
 def stem_of(item: Input) -> str:
@@ -62,58 +65,83 @@ def examined(path: Path, name: Path) -> Input:
         return Input(path, str(name), problem=error.strerror)
 
 
-def walk(root: Path, recursive: bool, excluded: Path | None, passed_over: Counter[str]) -> Iterator[Input]:
-    """Links to folders are followed, but no folder is read twice, and none that lies in `excluded`."""
-    visited, folders, links = {identity(root)}, [root], list[Path]()
-    outside = excluded and Path(os.path.realpath(excluded))
-    outside = None if outside and root.resolve().is_relative_to(outside) else outside
-    while folders or links:
-        folder = folders.pop() if folders else links.pop(0)  # a folder goes by its real name, if it has one here
-        if folder != root:
-            if identity(folder) in visited or (outside and folder.resolve().is_relative_to(outside)):
-                passed_over["output or repeated folders"] += 1
+@dataclass
+class Scanner:
+    """A file that is named is an input. In a folder, those with an image's content or suffix are, and videos."""
+
+    recursive: bool
+    output: Path | None = None  # a folder that is not read
+    videos: bool = False  # whether videos in folders are inputs
+    exclude: Sequence[str] = ()  # globs
+    listing: Listing = Path.iterdir
+    result: Scan = field(default_factory=Scan)
+
+    def is_excluded(self, path: Path, name: Path) -> bool:
+        """A glob matches the last part of `name`, or all of it, in either case. Counts what it leaves out."""
+        texts = name.name.lower(), name.as_posix().lower()
+        if not any(fnmatchcase(text, glob.lower().rstrip("/")) for glob in self.exclude for text in texts):
+            return False
+        self.result.passed_over["excluded"] += 1
+        self.result.excluded.append(path)
+        return True
+
+    def walk(self, root: Path) -> Iterator[Input]:
+        """Links to folders are followed, but no folder is read twice."""
+        visited, folders, links, passed_over = {identity(root)}, [root], list[Path](), self.result.passed_over
+        outside = self.output and Path(os.path.realpath(self.output))
+        outside = None if outside and root.resolve().is_relative_to(outside) else outside
+        while folders or links:
+            folder = folders.pop() if folders else links.pop(0)  # a folder goes by its real name, if it has one here
+            if folder != root:
+                if identity(folder) in visited or (outside and folder.resolve().is_relative_to(outside)):
+                    passed_over["output or repeated folders"] += 1
+                    continue
+                visited.add(identity(folder))
+            try:
+                entries = sorted(self.listing(folder))
+            except OSError as error:
+                problem = f"the folder cannot be read: {error.strerror}"
+                yield Input(folder, str(folder.relative_to(root)), problem=problem)
                 continue
-            visited.add(identity(folder))
-        try:
-            entries = sorted(folder.iterdir())
-        except OSError as error:
-            yield Input(folder, str(folder.relative_to(root)), problem=f"the folder cannot be read: {error.strerror}")
-            continue
-        below: list[Path] = []
-        for path in entries:
-            if path.name.startswith(".") or path.name in SYSTEM_FOLDERS:
-                passed_over["hidden files"] += path.name != ".hazecli"
-            elif os.path.isdir(path):
-                passed_over["subfolders (-r reads them)"] += not recursive
-                (links if path.is_symlink() else below).extend([path] * recursive)
-            elif path.suffix.lower() not in SIDECAR_SUFFIXES and (
-                (found := examined(path, path.relative_to(root))).format or format_by_suffix(path)
-            ):
-                yield found
-            else:
-                passed_over["sidecars and other files"] += 1
-        folders += reversed(below)
+            below: list[Path] = []
+            for path in entries:
+                if path.name.startswith(".") or path.name in SYSTEM_FOLDERS:
+                    passed_over["hidden files"] += path.name != ".hazecli"
+                elif self.is_excluded(path, name := path.relative_to(root)):
+                    continue
+                elif os.path.isdir(path):
+                    passed_over["subfolders (-r reads them)"] += not self.recursive
+                    (links if path.is_symlink() else below).extend([path] * self.recursive)
+                elif path.suffix.lower() in SIDECAR_SUFFIXES or not (
+                    (found := examined(path, name)).format or format_by_suffix(path)
+                ):
+                    passed_over["sidecars and other files"] += 1
+                elif found.is_video and not self.videos:
+                    passed_over["videos (enhance reads them with the extra 'video')"] += 1
+                else:
+                    yield found
+            folders += reversed(below)
+
+    def scan(self, paths: Sequence[Path]) -> Scan:
+        unique = dict[tuple[str, str], Input]()
+        for path in paths:
+            if not os.path.lexists(path):
+                raise UsageError(f"no such file or folder: {path}")
+            if os.path.isdir(path):
+                unique |= {(os.path.abspath(item.path), item.name): item for item in self.walk(path)}
+            elif not self.is_excluded(path, path):
+                unique[os.path.abspath(path), path.name] = examined(path, Path(path.name))
+        self.result.inputs, self.result.passed_over = list(unique.values()), +self.result.passed_over
+        return self.result
 
 
-def scan(paths: Sequence[Path], recursive: bool, excluded: Path | None = None, videos: bool = False) -> Scan:
-    """A file that is named is always an input. In a folder, those with an image's content or suffix are.
-
-    With `videos`, so are those with a video's content.
-    """
-    result, unique = Scan(), dict[tuple[str, str], Input]()
-    for path in paths:
-        if not os.path.lexists(path):
-            raise UsageError(f"no such file or folder: {path}")
-        is_folder = os.path.isdir(path)
-        found = walk(path, recursive, excluded, result.passed_over) if is_folder else [examined(path, Path(path.name))]
-        for item in found:
-            if is_folder and item.is_video and not videos:
-                result.passed_over["videos (enhance reads them with the extra 'video')"] += 1
-            else:
-                unique[os.path.abspath(item.path), item.name] = item
-    result.inputs = list(unique.values())
-    result.passed_over = +result.passed_over
-    if not result.inputs:
-        others = ", ".join(f"{count} {kind}" for kind, count in result.passed_over.items())
+def check_not_empty(found: Scan, paths: Sequence[Path]) -> Scan:
+    if not found.inputs:
+        others = ", ".join(f"{count} {kind}" for kind, count in found.passed_over.items())
         raise UsageError(f"no images in {', '.join(map(str, paths))}" + (f"; passed over {others}" if others else ""))
-    return result
+    return found
+
+
+def scan(paths: Sequence[Path], recursive: bool, excluded: Path | None = None) -> Scan:
+    """The images among files and folders, but for those in the folder `excluded`; a UsageError if there are none."""
+    return check_not_empty(Scanner(recursive, excluded).scan(paths), paths)

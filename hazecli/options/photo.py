@@ -8,6 +8,7 @@ from hazecli.options.checks import one_of
 from hazecli.tasks import task_name
 
 MOST_STRENGTH = 2.0
+FORMATS = ("jpg", "jpeg", "png", "tif", "tiff", "webp", "avif", "heic", "bmp")  # that can be written
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class SaveOptions:
     def __post_init__(self) -> None:
         if self.format is not None:
             object.__setattr__(self, "format", self.format.lower().lstrip("."))
-        one_of("format", self.format, (None, "jpg", "jpeg", "png", "tif", "tiff", "webp", "avif", "heic", "bmp"))
+        one_of("format", self.format, (None, *FORMATS))
         one_of("depth", self.depth, (None, 8, 16, 32))
         if self.quality is not None and not 1 <= self.quality <= 100:
             raise UsageError(f"quality is from 1 to 100; not {self.quality}")

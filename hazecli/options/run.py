@@ -1,16 +1,19 @@
 """The options of a run over files, and where its models run."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hazecli.errors import UsageError
 from hazecli.options.checks import one_of
-from hazecli.options.photo import PhotoOptions, SaveOptions
+from hazecli.options.photo import FORMATS, PhotoOptions, SaveOptions
 from hazecli.options.polar import PolarOptions
 from hazecli.options.video import VideoOptions
 
 MAX_MEGAPIXELS = 260.0
+SPELLINGS = {"jpeg": "jpg", "tiff": "tif"}
+VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".y4m")
+FILE_SUFFIXES = (*(f".{format}" for format in FORMATS), *VIDEO_SUFFIXES, ".gif", ".jxl", ".exr", ".dng", ".heif")
 
 
 @dataclass(frozen=True)
@@ -45,9 +48,18 @@ class BatchOptions:
     sequence: bool = False  # the files of each folder are the frames of a film, and are steadied
     ray: str | None = None  # the address of a Ray cluster that does the work
     video: VideoOptions = field(default_factory=VideoOptions)
+    exclude: tuple[str, ...] = ()  # globs of names, or of paths below an input folder, that are no inputs
+    output_name: str | None = None  # of the output of a single input, in `output`; its suffix gives the format
 
     def __post_init__(self) -> None:
         one_of("kind", self.kind, ("auto", "photo", "dofp"))
+        if self.output_name and not self.output_name.lower().endswith(VIDEO_SUFFIXES):
+            save = replace(self.save, format=self.output_name.rpartition(".")[2])
+            if self.save.format and SPELLINGS.get(self.save.format, self.save.format) != SPELLINGS.get(
+                str(save.format), save.format
+            ):
+                raise UsageError(f"the output {self.output_name} does not have the format {self.save.format}")
+            object.__setattr__(self, "save", save)
 
     @property
     def scores_all(self) -> bool:

@@ -19,7 +19,7 @@ from samples import clean, codes, dark, malus, mosaic_of, outputs, save, scene_s
 
 from hazecli.batch.cluster import Order, worker_for
 from hazecli.batch.fingerprint import run_settings
-from hazecli.batch.store import Store
+from hazecli.batch.store import store_for
 from hazecli.batch.worker import Run
 from hazecli.errors import UsageError
 from hazecli.options import BatchOptions
@@ -117,7 +117,7 @@ def test_a_worker_loads_its_model_once_and_checks_its_storage_and_weights(cli, m
     order = Order(run, Path.cwd(), tuple(run_settings(run.options).values()))
     with pytest.raises(UsageError, match="shared storage"):
         worker_for(order)
-    with Store(run.options.output, False, run.name):
+    with store_for(run.options, run.name).opened():
         assert worker_for(order) is worker_for(replace(order))
         with pytest.raises(UsageError, match="other weights"):
             worker_for(replace(order, settings=()))

@@ -1,3 +1,4 @@
+import base64
 import os
 import re
 import shutil
@@ -5,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from samples import clean, codes, dark, hazy, malus, mosaic_of, save, scene_s0
+from samples import clean, codes, dark, hazy, load, malus, mosaic_of, save, scene_s0
 
 NAME = "<img src=x onerror=document.title='owned'>$cards.png"
 DRIVER = """<script>onload = () => {
@@ -54,6 +55,25 @@ def test_a_report_replaces_no_photo(cli):
     original = save("a.png", dark(clean())).read_bytes()
     cli("enhance", "a.png", "--report", "a.png", status=2)
     assert Path("a.png").read_bytes() == original
+
+
+def test_a_report_replaces_only_an_earlier_report(cli):
+    save("a.png", dark(clean(64, 48)))
+    Path("index.html").write_text("<title>My site</title>")
+    assert "no report" in cli("enhance", "a.png", "--report", "index.html", "--overwrite", status=2).err
+    assert Path("index.html").read_text() == "<title>My site</title>"
+    cli("enhance", "a.png", "--report", "r.html")
+    cli("enhance", "a.png", "--report", "r.html")
+    assert "1 skipped" in Path("r.html").read_text("utf-8")
+
+
+def test_the_crops_are_the_very_pixels_of_the_middle(cli):
+    save("a.png", dark(clean(400, 300), 5))
+    cli("enhance", "a.png", "--report", "r.html")
+    crops = re.findall(r'class="crop[^>]*base64,([^"]*)', Path("r.html").read_text("utf-8"))
+    for crop, whole in zip(crops, ("a.png", "enhanced/a.png"), strict=True):
+        Path("crop.png").write_bytes(base64.b64decode(crop))
+        assert (load("crop.png") == load(whole)[90:210, 80:320]).all()
 
 
 def test_a_large_batch_is_sampled_and_says_so(cli):
