@@ -82,7 +82,7 @@ def say_outcome(outcome: "Outcome", listed: bool) -> None:
     """Its error and notes; if `listed`, a line for a good file too."""
     if outcome.error:
         say(f"{outcome.input}: {outcome.error}", "red")
-    elif listed and outcome.status != "skipped":
+    elif listed:
         say(f"{outcome.input}: {outcome.found or outcome.kind}, task {outcome.task} -> {outcome.outputs[0]}")
     for note in outcome.notes:
         say(f"{outcome.input}: note: {note}", "yellow")
@@ -133,7 +133,7 @@ def run_and_print(
             if piped_out and outcome.outputs:
                 send(outcome, results)
             summary.add(outcome)
-            say_outcome(outcome, (options.dry_run or watch) and not as_json)
+            say_outcome(outcome, (options.dry_run or (watch and outcome.status == "ok")) and not as_json)
             if as_json:
                 print_json(outcome.to_json(), sys.stderr if piped_out else results)
     say_passed_over(batch.scan.passed_over)

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import secrets
 import signal
 import socket
@@ -90,7 +91,7 @@ def test_a_killed_worker_loses_nothing_and_nothing_is_written_twice(cli, cluster
         save(f"in/{name}", dark(clean(200 + n, 150)))
     run = start("enhance", "in", "--overwrite")
     lines = [run.stdout.readline() for _ in range(10)]
-    workers = [process for process in head.children(recursive=True) if "on_worker" in " ".join(process.cmdline())]
+    workers = [each for each in head.children(recursive=True) if re.match("ray::.*on_worker", "".join(each.cmdline()))]
     workers[0].send_signal(signal.SIGKILL)
     lines += run.stdout.readlines()
     assert run.wait() == 0
