@@ -8,6 +8,7 @@ import numpy as np
 
 from hazecli.options import Hardware, PhotoOptions, PolarOptions
 from hazecli.options.polar import AngleOrder
+from hazecli.photo.models import open_restorer
 from hazecli.photo.restorer import PhotoRestorer
 from hazecli.polar.forms import read_frame
 from hazecli.polar.restorer import PolarRestorer, PolarResult
@@ -22,7 +23,7 @@ def stamp(model: str | Path, pipeline: str) -> str:
 
 @lru_cache(4)
 def photo_restorer(model: str | Path, hardware: Hardware, _stamp: str) -> PhotoRestorer:
-    return PhotoRestorer(model, hardware)
+    return open_restorer(model, hardware)
 
 
 @lru_cache(4)
@@ -36,17 +37,22 @@ def enhance(
     *,
     model: str | Path = "default",
     strength: float = 1.0,
+    denoise: float | None = None,
+    exposure: float = 0.0,
+    region: tuple[int, int, int, int] | None = None,
     device: str = "auto",
     backend: str | None = None,
 ) -> np.ndarray:
     """Restore a photo; the result is a new array of the same shape and type.
 
     `image` is (H, W) or (H, W, C) in RGB order, with or without alpha: uint8, uint16, or float with white at 1.
-    `task` is auto, id (dehaze), llie (lowlight) or nhie (night). Under auto, a good photo comes back unchanged.
+    `task` is auto, id (dehaze), llie (lowlight), nhie (night) or denoise. Auto leaves a good photo unchanged.
+    `denoise` is from 0 to 1, and by default follows the noise. `exposure` is in stops. `region` is the x, y, width
+    and height of the part to judge by.
     """
-    options, image = PhotoOptions(task, model, strength), np.asarray(image)
+    options, image = PhotoOptions(task, model, strength, denoise, exposure, region), np.asarray(image)
     restorer = photo_restorer(model, Hardware(device, backend), stamp(model, "photo"))
-    return restorer.render(image, restorer.analyse(image, options.task), options.strength)
+    return restorer.render(image, restorer.analyse(image, options), options.strength)
 
 
 def enhance_frames(
@@ -55,13 +61,16 @@ def enhance_frames(
     *,
     model: str | Path = "default",
     strength: float = 1.0,
+    denoise: float | None = None,
+    exposure: float = 0.0,
+    region: tuple[int, int, int, int] | None = None,
     device: str = "auto",
     backend: str | None = None,
 ) -> Iterator[np.ndarray]:
     """As `enhance`, for the frames of a film, and steadied over time. It reads up to ten frames ahead."""
     from hazecli.batch.streaming import restored_frames
 
-    options = PhotoOptions(task, model, strength)
+    options = PhotoOptions(task, model, strength, denoise, exposure, region)
     restorer = photo_restorer(model, Hardware(device, backend), stamp(model, "photo"))
     copies = map(np.array, frames)  # a camera may fill the same buffer again
     return (restored for _, restored in restored_frames(restorer, copies, options, np.asarray))

@@ -7,7 +7,7 @@ CHOICES = (*TASKS, "none")  # what `auto` picks from
 ALIASES = {"dehaze": "id", "lowlight": "llie", "night": "nhie"}
 
 
-def task_name(name: str, allowed: tuple[str, ...] = ("auto", *TASKS)) -> str:
+def task_name(name: str, allowed: tuple[str, ...] = ("auto", *TASKS, "denoise")) -> str:
     """The paper's name of a task given by either of its names."""
     task = ALIASES.get(name, name)
     if task not in allowed:

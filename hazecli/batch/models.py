@@ -4,6 +4,7 @@ import threading
 from functools import cached_property
 
 from hazecli.options import BatchOptions
+from hazecli.photo.models import open_restorer
 from hazecli.photo.restorer import PhotoRestorer
 from hazecli.polar.restorer import PolarRestorer
 from hazecli.runtime.engine import Engine
@@ -17,11 +18,11 @@ class Models:
         self.loaded_polar: PolarRestorer | None = None
         self.engine: Engine = self.polar.engine if options.kind == "dofp" else self.photo.engine
         if options.kind != "dofp":
-            self.photo.check_task(options.photo.task)
+            self.photo.check_options(options.photo)
 
     @cached_property
     def photo(self) -> PhotoRestorer:
-        return PhotoRestorer(self.options.photo.model, self.options.hardware)
+        return open_restorer(self.options.photo.model, self.options.hardware)
 
     @property
     def polar(self) -> PolarRestorer:

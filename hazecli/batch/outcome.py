@@ -18,6 +18,7 @@ class Outcome:
     status: str = "failed"  # ok, skipped (done by an earlier run), planned (dry run), exists or failed
     kind: str | None = None
     task: str | None = None
+    confidence: float | None = None  # the probability of `task`, if the model chose it
     device: str | None = None
     outputs: list[Path] = field(default_factory=list)  # the main one first
     error: str | None = None
@@ -65,6 +66,7 @@ class Outcome:
         always |= {"status": self.status, "device": self.device}
         where_known = {
             "outputs": outputs if len(outputs) > 1 else None,
+            "confidence": self.confidence and round(self.confidence, 3),
             "error": self.error,
             "found": self.found,
             "frames": self.frames,

@@ -9,7 +9,7 @@ from hazecli.batch.models import Models
 from hazecli.files.image.decode import single_page
 from hazecli.files.picture import Picture
 from hazecli.inputs.scan import Input
-from hazecli.photo.restorer import Analysis, Prediction
+from hazecli.photo.analysis import Analysis, Observation
 from hazecli.photo.smoothing import PhotoSmoother
 from hazecli.polar.frame import Frame
 from hazecli.polar.restorer import PolarAnalysis
@@ -21,7 +21,7 @@ from hazecli.runtime.records import checksum
 class FramePrediction:
     source: str  # digest of the frame's files
     size: tuple[int, ...]
-    prediction: Prediction | PolarPrediction
+    prediction: Observation | PolarPrediction
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,8 @@ def predict_frame(item: Input, loaded: Picture | Frame, models: Models) -> Frame
     if isinstance(loaded, Frame):
         return FramePrediction(source, loaded.size, read_fog(models.polar, loaded))
     pixels = single_page(loaded)
-    prediction = models.photo.read(pixels)
-    return FramePrediction(source, pixels.shape[:2], prediction) if prediction else None
+    prediction = models.photo.read(pixels, models.options.photo)
+    return FramePrediction(source, pixels.shape[:2], prediction)
 
 
 class SequenceSmoother:
@@ -60,11 +60,11 @@ class SequenceSmoother:
         """A bad frame is stepped over."""
         if frame is None:
             return None
-        models, options, is_photo = self.models, self.models.options, isinstance(frame.prediction, Prediction)
+        models, options, is_photo = self.models, self.models.options, isinstance(frame.prediction, Observation)
         if (series := (item.path.parent, frame.size, is_photo)) != self.series:
             self.series = series
             self.smoother = (
-                PhotoSmoother(models.photo, options.photo.task)
+                PhotoSmoother(models.photo, options.photo)
                 if is_photo
                 else PolarSmoother(models.polar, options.polar.dehaze)
             )

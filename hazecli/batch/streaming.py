@@ -8,7 +8,8 @@ import numpy as np
 
 from hazecli.batch.flow import ordered
 from hazecli.options import PhotoOptions
-from hazecli.photo.restorer import Analysis, PhotoRestorer, Prediction
+from hazecli.photo.analysis import Analysis, Observation
+from hazecli.photo.restorer import PhotoRestorer
 from hazecli.photo.smoothing import PhotoSmoother
 from hazecli.runtime.tiles import cores
 
@@ -25,11 +26,10 @@ def restored_frames(
     turns: int = 0,
 ) -> Generator[tuple[str, Any], None, None]:
     """Each frame's task and finished result. Only the steadying runs in the caller's thread, a few frames ahead."""
-    restorer.check_task(options.task)
-    smoother, ahead = PhotoSmoother(restorer, options.task), min(cores(), MOST_FRAMES_AT_ONCE) + 1
+    smoother, ahead = PhotoSmoother(restorer, options), min(cores(), MOST_FRAMES_AT_ONCE) + 1
 
-    def read(frame: T) -> tuple[T, np.ndarray, Prediction | None]:
-        return frame, (pixels := pixels_of(frame)), restorer.read(pixels, turns)
+    def read(frame: T) -> tuple[T, np.ndarray, Observation]:
+        return frame, (pixels := pixels_of(frame)), restorer.read(pixels, options, turns)
 
     def render(decided: tuple[T, np.ndarray, Analysis]) -> tuple[str, Any]:
         frame, pixels, analysis = decided

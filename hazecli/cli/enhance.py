@@ -15,16 +15,25 @@ from hazecli.options import (
     SaveOptions,
     VideoOptions,
 )
+from hazecli.options.photo import checked_region
 
-TASK_HELP = "id or dehaze: day haze. llie or lowlight. nhie or night: night haze. auto leaves good photos alone."
+TASK_HELP = (
+    "id or dehaze: day haze. llie or lowlight. nhie or night: night haze. denoise changes no tone. "
+    "auto picks one of the first three, and leaves good photos alone."
+)
 
 
 def enhance(
     inputs: shared.Sources,
     output: shared.Target = str(BatchOptions.output),
-    task: Annotated[str, Option(metavar="auto|id|llie|nhie", help=TASK_HELP)] = "auto",
+    task: Annotated[str, Option(metavar="auto|id|llie|nhie|denoise", help=TASK_HELP)] = "auto",
     model: Annotated[str, Option(metavar="default|fast|PATH", help="fast leaves the denoiser out.")] = "default",
     strength: Annotated[float, Option(metavar="0..2", help="0 gives the input, and 1 the model's result.")] = 1.0,
+    denoise: Annotated[
+        float | None, Option(metavar="0..1", help="By default, as much as the noise would show.")
+    ] = None,
+    exposure: Annotated[float, Option(metavar="STOPS", help="Make the result brighter or darker; -4 to 4.")] = 0.0,
+    region: Annotated[str | None, Option(metavar="X,Y,W,H", help="Judge by this part, in pixels.")] = None,
     format: Annotated[str | None, Option(metavar="EXT", help="jpg, png, tif, webp, avif, heic or bmp.")] = None,
     depth: Annotated[int | None, Option(metavar="8|16|32", help="Bits a channel; 32 is float.")] = None,
     quality: Annotated[int | None, Option(metavar="1..100", help="Of a lossy format; 95 for JPEG.")] = None,
@@ -67,7 +76,9 @@ def enhance(
         score_all=score,
         report=report,
         max_megapixels=max_megapixels,
-        photo=PhotoOptions(task, model, strength),
+        photo=PhotoOptions(
+            task, model, strength, denoise, exposure, checked_region(region.split(",")) if region else None
+        ),
         polar=PolarOptions(not no_dehaze, sensor=sensor, layout=shared.angles(layout), black_level=black_level),
         save=SaveOptions(format, depth, quality, strip),
         hardware=Hardware(device, backend),

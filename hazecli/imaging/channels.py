@@ -8,7 +8,7 @@ from hazecli.errors import HazeError
 from hazecli.imaging.pixels import Planes, check_pixels, resized, to_planes
 
 BRIGHTEST_FLOAT = 1.5  # white is 1; a little more is resampling's overshoot
-COPY_SAMPLES = 6  # the fewest rows that are averaged into one of the copy; a large photo's others are skipped
+THUMBNAIL_SAMPLES = 6  # the fewest rows averaged into one of a thumbnail; a large photo's others are skipped
 
 
 def checked_photo(image: np.ndarray) -> np.ndarray:
@@ -19,6 +19,10 @@ def checked_photo(image: np.ndarray) -> np.ndarray:
     if image.dtype.kind == "f" and (most := float(colour_of(np.atleast_3d(image)).max())) > BRIGHTEST_FLOAT:
         raise HazeError(f"float pixels have white at 1, and these reach {most:g}: scale or tone-map them first")
     return np.atleast_3d(image)
+
+
+def has_alpha(photo: np.ndarray) -> bool:
+    return photo.shape[2] in (2, 4)
 
 
 def colour_of(photo: np.ndarray) -> np.ndarray:
@@ -34,14 +38,18 @@ def rgb_planes(photo: np.ndarray, upload: Callable[[np.ndarray], Planes] = to_pl
 
 def thumbnail_of(photo: np.ndarray, side: int) -> np.ndarray:
     """Planes (3, side, side). What is transparent takes the mean colour of the rest, so that it sways nothing."""
-    sampled = photo[:: max(1, len(photo) // (COPY_SAMPLES * side))]
+    sampled = photo[:: max(1, len(photo) // (THUMBNAIL_SAMPLES * side))]
     sampled = sampled.astype(np.float32) if photo.dtype == np.float16 else sampled
     small = np.atleast_3d(resized(sampled, side, side))
-    copy = rgb_planes(small)
-    if photo.shape[2] in (2, 4) and (alpha := to_planes(small[..., -1])).any():
-        visible = (copy * alpha).sum((1, 2), keepdims=True) / alpha.sum()
-        copy = visible + alpha * (copy - visible)
-    return copy
+    if has_alpha(photo) and (alpha := to_planes(small[..., -1])).any():
+        return filled(rgb_planes(small), alpha)
+    return rgb_planes(small)
+
+
+def filled(planes: np.ndarray, opacity: np.ndarray) -> np.ndarray:
+    """Planes (3, H, W) laid with `opacity` (H, W), from 0 to 1, over the mean colour of what shows of them."""
+    visible = (planes * opacity).sum((1, 2), keepdims=True) / opacity.sum()
+    return visible + opacity * (planes - visible)
 
 
 def put_planes(result: np.ndarray, planes: Planes, download: Callable[[Planes, np.dtype], np.ndarray]) -> None:

@@ -1,5 +1,6 @@
 """The options for restoring and writing photos."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +10,15 @@ from hazecli.tasks import task_name
 
 MOST_STRENGTH = 2.0
 FORMATS = ("jpg", "jpeg", "png", "tif", "tiff", "webp", "avif", "heic", "bmp")  # that can be written
+MOST_STOPS = 4.0
+
+
+def checked_region(numbers: Iterable[object]) -> tuple[int, ...]:
+    """Four whole numbers, which may be given as text."""
+    parts = [str(number).strip() for number in numbers]
+    if len(parts) != 4 or not all(part.isdecimal() for part in parts) or 0 in map(int, parts[2:]):
+        raise UsageError(f"a region is X,Y,W,H in whole pixels, with W and H above 0; not {','.join(parts)}")
+    return tuple(map(int, parts))
 
 
 @dataclass(frozen=True)
@@ -16,11 +26,27 @@ class PhotoOptions:
     task: str = "auto"
     model: str | Path = "default"  # default, fast, or an exported model
     strength: float = 1.0  # 0 gives the input, 1 the model's result
+    denoise: float | None = None  # 0 to 1; None: as much as the noise would show
+    exposure: float = 0.0  # stops by which the result is made brighter, or darker
+    region: tuple[int, ...] | None = None  # x, y, width and height in pixels of the part to judge by
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "task", task_name(self.task))
         if not 0 <= self.strength <= MOST_STRENGTH:
             raise UsageError(f"strength is from 0 to {MOST_STRENGTH:g}; not {self.strength}")
+        if self.denoise is not None and not 0 <= self.denoise <= 1:
+            raise UsageError(f"denoise is from 0 to 1; not {self.denoise}")
+        if not abs(self.exposure) <= MOST_STOPS:
+            raise UsageError(f"exposure is from -{MOST_STOPS:g} to {MOST_STOPS:g} stops; not {self.exposure}")
+        if self.region is not None:
+            object.__setattr__(self, "region", checked_region(self.region))
+
+    @property
+    def denoising(self) -> float | None:
+        """`denoise`, or what the task or the fast model implies for it."""
+        if self.denoise is not None:
+            return self.denoise
+        return 1 if self.task == "denoise" else 0 if self.model == "fast" else None
 
 
 @dataclass(frozen=True)

@@ -2,25 +2,26 @@
 
 import numpy as np
 
-from hazecli.imaging.noise import noise_levels
+from hazecli.imaging.noise import SCALES, noise_levels
 
 VISIBLE = 0.005  # deviation in the result from which the denoiser fades in; it works in full at twice this
 TEXTURE_GROWTH = 2.5  # texture is at least this much stronger at two pixels than at one, where white noise is the same
 
 
-def measure_noise(image: np.ndarray, copy: np.ndarray) -> np.ndarray:
-    """The mean colour of its small `copy` (3, S, S), and its noise at three scales."""
-    return np.concatenate([copy.mean((1, 2)), noise_levels(image)])
+def measure_noise(image: np.ndarray, thumbnail: np.ndarray) -> np.ndarray:
+    """Nine numbers: the mean colour of the photo's `thumbnail` (3, S, S), and then its `noise_levels`."""
+    return np.concatenate([thumbnail.mean((1, 2)), noise_levels(image)])
 
 
-def denoising(task: str, noise: np.ndarray, amplification: float) -> float:
-    """How much of the denoiser's work to keep, from 0 to 1.
+def denoising(task: str, noise: np.ndarray, amplification: np.ndarray | float) -> np.ndarray:
+    """How much of the denoiser's correction to keep, from 0 to 1. `noise` is from `measure_noise`.
 
-    In the dark, any grain that the maps make stronger is taken for noise. By day most grain is texture, which the
+    In the dark, all fine detail that the maps make stronger is taken for noise. By day most of it is texture, which the
     denoiser would only harm, so just the part counts that does not grow with the scale.
     """
+    levels = noise[3 : 3 + SCALES]
     if task == "id":
-        visible = max(noise[0] ** 2 - (noise[1] / TEXTURE_GROWTH) ** 2, 0) ** 0.5 * amplification
+        visible = np.sqrt(np.maximum(levels[0] ** 2 - (levels[1] / TEXTURE_GROWTH) ** 2, 0)) * amplification
     else:
-        visible = noise.max() * (amplification - 1)
-    return float(np.clip(visible / VISIBLE - 1, 0, 1))
+        visible = levels.max() * (amplification - 1)
+    return np.clip(visible / VISIBLE - 1, 0, 1)

@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from hazecli.imaging.smoothing import TemporalSmoother
-from hazecli.photo.restorer import Analysis, PhotoRestorer, Prediction
+from hazecli.options import PhotoOptions
+from hazecli.photo.analysis import Analysis, Observation
+from hazecli.photo.restorer import PhotoRestorer
 from hazecli.tasks import CHOICES, TASKS
 
 LEAD = 0.3  # in probability, by which another task must be ahead to take over
@@ -14,23 +16,31 @@ INVISIBLE = 1e-3
 
 
 class PhotoSmoother(TemporalSmoother):
-    """When the task changes within a shot, the maps glide from the old one's to the new one's."""
+    """Call it with each frame's observation, in order. When the task changes within a shot, the maps glide over."""
 
-    def __init__(self, restorer: PhotoRestorer, task: str) -> None:
+    def __init__(self, restorer: PhotoRestorer, options: PhotoOptions) -> None:
         super().__init__()
-        self.restorer, self.asked, self.task = restorer, task, task
+        restorer.check_options(options)
+        self.restorer, self.options, self.task = restorer, options, options.task
 
-    def __call__(self, prediction: Prediction | None) -> Analysis:
-        if prediction is None:
-            return Analysis(self.asked)
-        self.advance(prediction.copy.mean(0))
-        odds = self.values("odds", prediction.odds)
-        if self.asked == "auto" and (self.new_shot or odds.max() > odds[CHOICES.index(self.task)] + LEAD):
-            self.task = CHOICES[odds.argmax()]
+    def __call__(self, seen: Observation) -> Analysis:
+        self.advance(seen.thumbnail.mean(0))
+        if seen.noise is not None:
+            seen = replace(seen, noise=self.values("noise", seen.noise))
+        maps = self.carried("maps") if self.can_carry("maps") else self.predicted(seen)
+        if self.task == "none" and maps is not None and np.abs(maps - NEUTRAL_MAPS).max() < INVISIBLE:
+            maps = None
+        analysis = self.restorer.decide(seen, self.options, self.task, maps)
+        return analysis.chosen(self.options.task, self.memory.get("probabilities"))
+
+    def predicted(self, seen: Observation) -> np.ndarray | None:
+        """Runs the network, chooses the task, and gives that task's smoothed maps."""
+        if self.task == "denoise" or (prediction := self.restorer.predict(seen)) is None:
+            return None
+        probabilities = self.values("probabilities", prediction.probabilities)
+        if self.options.task == "auto" and (
+            self.new_shot or probabilities.max() > probabilities[CHOICES.index(self.task)] + LEAD
+        ):
+            self.task = CHOICES[probabilities.argmax()]
         neutral = np.broadcast_to(NEUTRAL_MAPS, prediction.maps.shape[1:]).copy()
-        maps = self.maps("maps", neutral if self.task == "none" else prediction.maps[TASKS.index(self.task)])
-        if self.task == "none":
-            return Analysis("none", None if np.abs(maps - neutral).max() < INVISIBLE else maps)
-        if prediction.grain is not None:
-            prediction = replace(prediction, grain=self.values("grain", prediction.grain))
-        return self.restorer.decide(prediction, self.task, maps)
+        return self.maps("maps", neutral if self.task == "none" else prediction.maps[TASKS.index(self.task)])

@@ -7,9 +7,10 @@ import pytest
 from samples import clean, dark, hazy, psnr
 
 import hazecli
-from hazecli.photo import restorer
+from hazecli.options import PhotoOptions
+from hazecli.photo import bundled
 from hazecli.photo.baselines import clahe, dark_channel_prior
-from hazecli.runtime.tiles import Tiling
+from hazecli.photo.models import open_restorer
 
 TASKS = {
     "id": hazy,
@@ -42,10 +43,10 @@ def test_the_denoiser_removes_noise():
 def test_tiled_equals_whole(monkeypatch):
     photo, results = dark(clean(333, 251), 6) / np.float32(255), []
     for side, strip in ((4096, 10**9), (72, 500)):
-        monkeypatch.setattr(restorer, "DENOISER_TILING", Tiling(side, restorer.DENOISER_TILING.margin, 8))
-        monkeypatch.setattr(restorer, "STRIP_PIXELS", strip)
-        model = restorer.PhotoRestorer()
-        analysis = model.analyse(photo, "llie")
+        monkeypatch.setattr(bundled, "CPU_TILE", side)
+        monkeypatch.setattr(bundled, "STRIP_PIXELS", strip)
+        model = open_restorer()
+        analysis = model.analyse(photo, PhotoOptions("llie"))
         assert analysis.denoising == 1
         results.append(model.render(photo, analysis))
     np.testing.assert_allclose(*results, atol=1e-4)

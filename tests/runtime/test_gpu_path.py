@@ -7,7 +7,8 @@ from samples import clean, codes, dark, malus, mosaic_of, psnr, scene_s0, with_s
 
 import hazecli
 from hazecli.nets.graph import Graph
-from hazecli.options import Hardware, PolarOptions
+from hazecli.options import Hardware, PhotoOptions, PolarOptions
+from hazecli.photo.models import open_restorer
 from hazecli.photo.restorer import PhotoRestorer
 from hazecli.polar.forms import read_frame
 from hazecli.polar.restorer import PolarRestorer
@@ -20,12 +21,12 @@ MOSAIC = codes(with_shot_noise(mosaic_of(malus(0.3 * scene_s0(320, 256), 0.3, 50
 
 def restored(restorer):
     if isinstance(restorer, PhotoRestorer):
-        return restorer.render(PHOTO, restorer.analyse(PHOTO, "llie"))
+        return restorer.render(PHOTO, restorer.analyse(PHOTO, PhotoOptions("llie")))
     result = restorer(read_frame(MOSAIC, PolarOptions()))
     return np.stack([result.picture, 65535 * result.dolp])
 
 
-@pytest.mark.parametrize(("kind", "graph"), [(PhotoRestorer, "denoise"), (PolarRestorer, "enhance")])
+@pytest.mark.parametrize(("kind", "graph"), [(open_restorer, "denoise"), (PolarRestorer, "enhance")])
 def test_half_precision_matches_to_50_decibels(kind, graph):
     restorer = kind("default", TORCH)
     full, graphs = restored(restorer), restorer.engine.graphs
@@ -41,7 +42,7 @@ def test_half_precision_is_refused_where_it_would_show():
     assert halved_if_equal(graph, "cpu") is graph
 
 
-@pytest.mark.parametrize("kind", [PhotoRestorer, PolarRestorer])
+@pytest.mark.parametrize("kind", [open_restorer, PolarRestorer])
 def test_pixels_travel_as_integers_in_tiles_that_shrink_when_memory_runs_out(kind, monkeypatch):
     restorer, sent = kind("default", TORCH), []
     whole, upload, most = restored(restorer), restorer.engine.upload, 52_000
@@ -71,6 +72,6 @@ def test_torch_converts_pixels_as_the_other_backend_does(dtype, channels):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-@pytest.mark.parametrize("kind", [PhotoRestorer, PolarRestorer])
+@pytest.mark.parametrize("kind", [open_restorer, PolarRestorer])
 def test_cuda_matches_the_cpu_to_50_decibels(kind):
     assert psnr(*(restored(kind("default", Hardware(device))) for device in ("cuda", "cpu")), 65535) > 50

@@ -9,7 +9,7 @@ from hazecli.batch.models import Models
 from hazecli.batch.outcome import Outcome
 from hazecli.inputs.scan import Input
 from hazecli.options import BatchOptions
-from hazecli.photo.restorer import Analysis
+from hazecli.photo.analysis import Analysis
 from hazecli.polar.restorer import PolarAnalysis
 
 Progress = Callable[[Path, int, int], None]  # told a video, its frames that are done, and their number (0 if unknown)

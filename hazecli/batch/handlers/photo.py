@@ -10,7 +10,7 @@ from hazecli.files.image.encode import encode_photo, output_format, output_type
 from hazecli.files.picture import Picture
 from hazecli.inputs.scan import Input, stem_of
 from hazecli.options import BatchOptions
-from hazecli.photo.restorer import Analysis
+from hazecli.photo.analysis import Analysis
 
 
 def photo_name(item: Input, options: BatchOptions) -> str:
@@ -35,8 +35,9 @@ class PhotoHandler:
             pixels = single_page(self.picture)
         if not isinstance(analysis, Analysis):
             with outcome.timing("inference"):
-                analysis = context.models.photo.analyse(pixels, context.options.photo.task)
+                analysis = context.models.photo.analyse(pixels, context.options.photo)
         outcome.task, outcome.megapixels = analysis.task, pixels.shape[0] * pixels.shape[1] / 1e6
+        outcome.confidence = analysis.confidence
         return pixels, analysis
 
     def describe(self) -> None:

@@ -35,8 +35,8 @@ class VideoHandler:
     def describe(self) -> None:
         """The task is the first frame's."""
         clip, restorer = self.clip, self.context.models.photo
-        prediction = restorer.read(clip.pixels(clip.first), clip.turns)
-        self.context.outcome.task = PhotoSmoother(restorer, self.context.options.photo.task)(prediction).task
+        prediction = restorer.read(clip.pixels(clip.first), self.context.options.photo, clip.turns)
+        self.context.outcome.task = PhotoSmoother(restorer, self.context.options.photo)(prediction).task
 
     def restore(self, targets: list[Path]) -> None:
         """The task is the one that most frames got. The outcome's times are those that the stream waited for."""

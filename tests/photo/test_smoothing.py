@@ -8,7 +8,8 @@ from films import dark_pan, jitter, pan
 from samples import clean, codes, dark, hazy, load, malus, mosaic_of, outputs, save, scene_s0, with_shot_noise
 
 import hazecli
-from hazecli.photo.restorer import Analysis, PhotoRestorer
+from hazecli.photo.analysis import Analysis
+from hazecli.photo.models import open_restorer
 from hazecli.photo.smoothing import NEUTRAL_MAPS
 
 
@@ -54,7 +55,7 @@ def test_a_moving_thing_leaves_no_trail():
 
 def test_neutral_maps_change_nothing():
     maps = np.tile(NEUTRAL_MAPS, (1, 4, 4))
-    np.testing.assert_array_equal(PhotoRestorer().render(clean(), Analysis("none", maps)), clean())
+    np.testing.assert_array_equal(open_restorer().render(clean(), Analysis("none", maps)), clean())
 
 
 def test_an_endless_stream_is_read_only_a_little_ahead():

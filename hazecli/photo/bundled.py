@@ -1,0 +1,89 @@
+"""Restoring with the bundled MKoIE: maps from a thumbnail, applied to the denoised photo in tiles."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from hazecli.imaging.pixels import Planes
+from hazecli.imaging.splines import SpreadMaps
+from hazecli.options import PhotoOptions
+from hazecli.photo.analysis import Analysis, Observation, Prediction
+from hazecli.photo.exposure import GAMMA
+from hazecli.photo.noise import denoising
+from hazecli.photo.region import extended
+from hazecli.photo.restorer import PhotoRestorer, Put
+from hazecli.runtime.engine import Engine
+from hazecli.runtime.records import StoredModel
+from hazecli.runtime.tiles import Window, spans
+
+CPU_TILE, GPU_TILE = 512, 2560  # pixels a side
+STRIP_PIXELS = 16_384  # on a CPU the maps are applied to pieces that fit a core's cache
+
+
+class BundledRestorer(PhotoRestorer):
+    def __init__(self, model: StoredModel, engine: Engine) -> None:
+        super().__init__(model, engine)
+        graphs = model.record.graphs
+        self.thumbnail_side, self.noise_inputs = (
+            graphs["tone"].inputs["copy"][-1] or 0,
+            graphs["denoise"].inputs["grain"][1],
+        )
+        self.tiling = model.tiling("denoise", CPU_TILE if self.engine.device == "cpu" else GPU_TILE)
+
+    def check_options(self, options: PhotoOptions) -> None:
+        """It takes them all."""
+
+    def predict(self, seen: Observation) -> Prediction:
+        maps, logits = self.engine.run("tone", np.rot90(seen.thumbnail, seen.turns, (1, 2)))
+        odds = np.exp(logits[0] - logits.max())
+        return Prediction(np.rot90(maps, -seen.turns, (2, 3)).copy(), odds / odds.sum())
+
+    def decide(self, seen: Observation, options: PhotoOptions, task: str, maps: np.ndarray | None) -> Analysis:
+        amount: Any = options.denoising
+        if amount is None and seen.noise is not None:
+            gain = 2 ** (options.exposure / GAMMA) * (1 if maps is None else self.amplification(seen.thumbnail, maps))
+            amount = denoising(task, seen.noise, gain)
+        maps = None if maps is None else extended(maps, seen.judged, seen.picture)
+        return Analysis(
+            task,
+            maps,
+            seen.noise,
+            0 if amount is None else amount,
+            options.exposure,
+            picture=seen.picture,
+            void=seen.void,
+        )
+
+    def amplification(self, thumbnail: np.ndarray, maps: np.ndarray) -> np.ndarray:
+        """How much the maps enlarge a small difference, where they do so most (the ninth decile)."""
+        coarse, step = thumbnail[:, ::4, ::4], 0.01
+        spread = SpreadMaps(maps, coarse.shape[1:]).within((slice(None), slice(None)))
+        low, high = (self.engine.run("develop", coarse + np.float32(offset), *spread)[0] for offset in (0, step))
+        return np.quantile(np.abs(high - low), 0.9) / step
+
+    def restore(self, picture: np.ndarray, analysis: Analysis, put: Put) -> None:
+        maps = None if analysis.maps is None else SpreadMaps(analysis.maps, picture.shape)
+
+        def work(tile: Window) -> None:
+            with self.engine.working():
+                for window, planes in self.strips(picture, tile, analysis):
+                    put(window, self.engine.apply("develop", planes, *maps.within(window)) if maps else planes)
+
+        self.tiling.work_through(work, picture.shape)
+
+    def strips(self, picture: np.ndarray, tile: Window, analysis: Analysis) -> Iterator[tuple[Window, Planes]]:
+        """The tile's planes, denoised as far as was decided, a few rows at a time."""
+        rows, columns = tile
+        denoised = self.denoised(picture, tile, analysis) if analysis.denoising else None
+        height = max(1, STRIP_PIXELS // (columns.stop - columns.start)) if self.engine.device == "cpu" else rows.stop
+        for strip in spans(rows.start, rows.stop, height):
+            within = slice(strip.start - rows.start, strip.stop - rows.start)
+            yield (strip, columns), self.planes_of(picture[strip, columns]) if denoised is None else denoised[:, within]
+
+    def denoised(self, picture: np.ndarray, tile: Window, analysis: Analysis) -> Planes:
+        assert analysis.noise is not None
+        piece, inner = self.tiling.cut(picture, tile)
+        noisy = self.planes_of(piece)
+        planes = self.engine.apply("denoise", noisy, analysis.noise[: self.noise_inputs])
+        return (planes if analysis.denoising == 1 else noisy + analysis.denoising * (planes - noisy))[:, *inner]

@@ -1,0 +1,63 @@
+"""The user's say: exposure, denoising, and the confidence of auto."""
+
+import cv2
+import numpy as np
+import pytest
+from samples import clean, dark, hazy, load, psnr, save
+
+import hazecli
+
+
+def noisy(photo, deviation=8):
+    return np.rint(np.random.default_rng(0).normal(photo, deviation)).clip(0, 255).astype(np.uint8)
+
+
+@pytest.mark.parametrize("stops", [-2, 1, 2])
+def test_exposure_is_in_stops_in_the_shadows(stops):
+    photo = dark(clean(), 0) / np.float32(255)
+    plain, shifted = (hazecli.enhance(photo, "llie", model="fast", exposure=x) for x in (0, stops))
+    shadows = (plain > 0.02) & (plain < 0.1)
+    assert np.median(2.2 * np.log2(shifted[shadows] / plain[shadows])) == pytest.approx(stops, abs=0.1)
+
+
+def test_exposure_keeps_the_order_of_tones_and_makes_no_new_white():
+    ramp = np.tile(np.linspace(0, 1, 256, dtype=np.float32), (40, 1))
+    brighter = hazecli.enhance(ramp, "denoise", denoise=0, exposure=4)[0]
+    assert (np.diff(brighter) > 0).all()
+    assert brighter[ramp[0] < 0.98].max() < 0.99
+    assert (brighter[0], brighter[-1]) == pytest.approx((0, 1), abs=1e-5)
+
+
+def test_options_apply_to_a_photo_that_auto_leaves_alone(cli):
+    photo = clean(name="astronaut")
+    save("good.png", photo)
+    assert cli("enhance", "good.png", "--exposure", "-1", "--json").rows[0]["task"] == "none"
+    assert load("enhanced/good.png").mean() == pytest.approx(photo.mean() * 0.5 ** (1 / 2.2), abs=0.5)
+
+
+@pytest.mark.parametrize("model", ["default", "fast"])
+def test_the_denoise_task_changes_no_tone(model):
+    photo = hazy(clean())
+    denoised = hazecli.enhance(noisy(photo), "denoise", model=model)
+    assert psnr(denoised, photo) > psnr(noisy(photo), photo) + 4
+    assert np.abs(cv2.blur(denoised.astype(float) - photo, (25, 25))).mean() < 2
+
+
+def test_the_amount_of_denoising_blends():
+    photo = noisy(dark(clean(), 0), 3)
+    none, half, full = (hazecli.enhance(photo, "denoise", denoise=amount) for amount in (0, 0.5, 1))
+    assert np.array_equal(none, photo)
+    assert np.abs(half - (full / 2 + photo / 2)).mean() < 0.5 < np.abs(half - photo.astype(float)).mean()
+    assert np.array_equal(hazecli.enhance(photo, "llie", denoise=0), hazecli.enhance(photo, "llie", model="fast"))
+
+
+def test_json_gives_the_confidence_of_auto(cli):
+    save("hazy.png", hazy(clean(name="astronaut")))
+    assert 0.5 < cli("enhance", "hazy.png", "--json", "--dry-run").rows[0]["confidence"] <= 1
+    assert "confidence" not in cli("enhance", "hazy.png", "--json", "--dry-run", "--task", "id").rows[0]
+
+
+@pytest.mark.parametrize("wrong", [{"denoise": 2}, {"exposure": float("nan")}, {"region": (0, 0, 1.5, 2)}])
+def test_wrong_values_are_named(wrong):
+    with pytest.raises(hazecli.HazeError, match=next(iter(wrong))):
+        hazecli.enhance(clean(), **wrong)
