@@ -1,4 +1,5 @@
 import ast
+import re
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -49,6 +50,12 @@ def test_each_layer_imports_only_from_those_below():
         for used in imports_of(module):
             other = used.partition(".")[0]
             assert other == own or depth[other] > depth[own], f"{module} imports {used}"
+
+
+def test_no_module_is_imported_that_windows_lacks():
+    posix_only = {"fcntl", "grp", "posix", "pty", "pwd", "resource", "syslog", "termios", "tty"}
+    for path in SOURCES.values():
+        assert not posix_only & set(re.findall(r"^\s*(?:import|from) (\w+)", path.read_text("utf-8"), re.M)), path
 
 
 def test_no_modules_import_each_other():

@@ -1,15 +1,16 @@
 """Timing one case of the benchmark, from a file to its output files, one file at a time."""
 
-import resource
 import secrets
-import sys
+import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
+import psutil
 
 from hazecli.batch.models import Models
 from hazecli.batch.outcome import Outcome
@@ -55,8 +56,11 @@ def model_run(case: Case, item: Input, store: Store) -> tuple[Step, str, str]:
             "mkoie-published", store.staging
         )
         model, hardware = str(store.staging), Hardware(hardware.device, "torch")
-    kind, photo = ("dofp", PhotoOptions()) if case.task == "polar" else ("photo", PhotoOptions(case.task, model))
-    options = BatchOptions(store.folder, kind, overwrite=True, photo=photo, hardware=hardware)
+    options = BatchOptions(store.folder, overwrite=True, hardware=hardware)
+    if case.task == "polar":
+        options = replace(options, kind="dofp", polar=PolarOptions(model=model))
+    else:
+        options = replace(options, kind="photo", photo=PhotoOptions(case.task, model))
     worker = Worker(Run(options, store.run, 1), Models(options))
 
     def run(outcome: Outcome) -> None:
@@ -64,6 +68,23 @@ def model_run(case: Case, item: Input, store: Store) -> tuple[Step, str, str]:
         worker.restore(WorkItem(item), outcome, check_size)
 
     return run, worker.models.engine.device, worker.models.engine.provider
+
+
+def peak_memory(run: Step, item: Input) -> int:
+    """The most bytes that this process holds during one more run, sampled every millisecond."""
+    process, done = psutil.Process(), threading.Event()
+    samples = [process.memory_info().rss]
+
+    def sample() -> None:
+        while not done.wait(0.001):
+            samples[0] = max(samples[0], process.memory_info().rss)
+
+    threading.Thread(target=sample).start()
+    try:
+        run(Outcome(item.path))
+    finally:
+        done.set()
+    return samples[0]
 
 
 def timed(run: Step, item: Input, seconds: float) -> dict[str, Any]:
@@ -77,7 +98,7 @@ def timed(run: Step, item: Input, seconds: float) -> dict[str, Any]:
         f"{stage}_ms": 1000 * np.median([o.stages.get(stage, 0) for o in outcomes])
         for stage in ("decode", "inference", "encode")
     }
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    peak = peak_memory(run, item)
     figures = {
         "median_ms": 1000 * median,
         "p95_ms": 1000 * p95,

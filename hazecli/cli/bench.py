@@ -27,7 +27,9 @@ def bench(
         list[Path] | None, Argument(metavar="[FILE...]", help="Time these, and no made-up inputs.")
     ] = None,
     size: Annotated[list[str] | None, Option(metavar="WxH", help="In place of the usual sizes; repeatable.")] = None,
-    model: Annotated[list[str] | None, Option(metavar="default|fast|PATH", help="Photo models; repeatable.")] = None,
+    model: Annotated[
+        list[str] | None, Option(metavar="default|fast|PATH", help="A photo or polarization model; repeatable.")
+    ] = None,
     published: Annotated[bool, Option("--published", help="Also MKoIE's published layout; needs torch.")] = False,
     seconds: Annotated[float, Option(min=0, metavar="N", help="For each case, which runs at least three times.")] = 0.7,
     json: shared.Json = False,
@@ -50,6 +52,10 @@ def bench(
                 errors[f"{row['input']}: {row['error']}"] = row["model"] != "published"  # that layout fits few sizes
             else:
                 rows.append(row)
+    if not (rows or errors):
+        raise UsageError("no file suits a model: a photo model takes photos, and a polarization model frames")
+    if model and (idle := set(model) - {row["model"] for row in rows}) and not errors:
+        say(f"Not timed, since no file is of its kind: {', '.join(sorted(idle))}", "yellow")
     if not json:
         cells = [
             [f"{r['input']} {r['task']} {r['model']}", *(f"{r[key]:.{int(r[key] < 100)}f}" for key in COLUMNS)]

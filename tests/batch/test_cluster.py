@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,8 +26,8 @@ from hazecli.errors import UsageError
 from hazecli.options import BatchOptions
 
 
-@pytest.fixture(scope="module")
-def cluster():
+@contextmanager
+def head_node(**settings):
     """A real head node that keeps to loopback. With no bootstrap file, Ray would ask cloud services where it runs."""
     with tempfile.TemporaryDirectory() as home, socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -35,7 +35,7 @@ def cluster():
         probe.close()
         Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
         variables = {"HOME": home, "RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-        variables |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
+        variables |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)} | settings
         options = f"--port {port} --node-ip-address 127.0.0.1 --num-cpus 2 --num-gpus 0 --include-dashboard false"
         command = [Path(sys.executable).with_name("ray"), "start", "--head", "--block", "--temp-dir", home]
         head = subprocess.Popen(
@@ -61,6 +61,24 @@ def cluster():
                 with suppress(psutil.NoSuchProcess):
                     process.kill()
             head.wait()
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with head_node() as node:
+        yield node
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Ray's memory monitor runs on Linux")
+def test_a_file_that_the_memory_monitor_kills_fails_and_does_not_hang(cli):
+    save("a.png", dark(clean(1200, 900)))
+    with head_node(RAY_memory_usage_threshold="0.001", RAY_memory_monitor_refresh_ms="50") as (start, _):
+        run = start("enhance", "a.png")
+        try:
+            (line,) = run.communicate(timeout=120)[0].splitlines()
+        finally:
+            run.kill()
+    assert "lack of memory" in json.loads(line)["error"]
 
 
 def rows_of(lines):

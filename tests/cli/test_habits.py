@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import tifffile
 from films import dark_pan
 from samples import clean, codes, dark, load, malus, mosaic_of, outputs, save, scene_s0
 
@@ -88,6 +89,26 @@ def test_exclude_takes_names_paths_and_folders_in_either_case(cli):
     run = cli("enhance", "in", "-r", "--exclude", "*.jpg", "--exclude", "thumbs/", "--exclude", "day/d*")
     assert sorted(outputs()) == ["a.png", "day/e.png", "night/d.png"]
     assert "3 excluded" in run.err
+
+
+def test_a_raw_file_and_its_jpeg_twin_are_both_written(cli):
+    Path("in").mkdir()
+    tags = [
+        (50706, "B", 4, (1, 4, 0, 0)),
+        (33421, "H", 2, (2, 2)),
+        (33422, "B", 4, (0, 1, 1, 2)),
+        (271, "s", 0, "Maker"),
+    ]
+    for name in ("in/a.DNG", "in/b.DNG"):
+        tifffile.imwrite(name, codes(clean(96, 64)[..., 1] / 255), photometric="cfa", extratags=tags, metadata=None)
+    save("in/a.jpg", PHOTO)
+    cli("enhance", "in", "--format", "jpg")
+    assert {name: load(f"enhanced/{name}").shape[1] for name in outputs()} == {
+        "a.jpg": 64,
+        "a_dng.jpg": 96,
+        "b.jpg": 96,
+    }
+    assert {row["status"] for row in cli("enhance", "in", "--format", "jpg", "--json").rows} == {"skipped"}
 
 
 def test_the_frames_of_a_sequence_are_decoded_once_and_to_the_same_result(cli, monkeypatch):

@@ -1,9 +1,12 @@
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from samples import clean, dark, save
+
+from hazecli.runtime.records import find_model
 
 
 def imported_by(*arguments):
@@ -57,6 +60,16 @@ def test_a_wrong_call_gets_one_line_and_status_2(cli, options):
     save("a.png", dark(clean()))
     assert len(cli("enhance", "a.png", *options, status=2).err.splitlines()) == 1
     assert not Path("enhanced").exists()
+
+
+def test_bench_times_the_polarization_model_that_it_is_given(cli):
+    shutil.copytree(find_model("default", "polar").folder, "mine")
+    call = ("bench", "--model", "mine", "--seconds", 0, "--json")
+    assert [(row["model"], row["task"]) for row in cli(*call, "--size", "64x48").rows] == [("mine", "polar")]
+    assert "no file suits" in cli(*call, save("a.png", dark(clean())), status=2).err
+    for graph in Path("mine").glob("*.onnx"):
+        graph.write_text("broken")
+    assert "damaged" in cli(*call, "--size", "64x48", status=2).err
 
 
 def test_bench_covers_tasks_baselines_and_polar(cli):
