@@ -1,5 +1,6 @@
 """Pictures and frames for the tests."""
 
+import struct
 from functools import cache
 from pathlib import Path
 
@@ -86,3 +87,21 @@ def with_shot_noise(mosaic, electrons, seed=0):
 
 def turn_degrees(aop, expected_degrees):
     return np.abs((np.degrees(aop) - expected_degrees + 90) % 180 - 90)
+
+
+def icc_profile(gamma, colorants):
+    """A version 2 display profile. `colorants` are XYZ under D50 of red, green and blue; None makes a grey one."""
+
+    def xyz(values):
+        return b"XYZ \0\0\0\0" + struct.pack(">3i", *(round(65536 * value) for value in values))
+
+    curve, d50 = b"curv" + struct.pack(">IIHH", 0, 1, round(256 * gamma), 0), (0.9642, 1, 0.8249)
+    tags = {b"wtpt": xyz(d50)} | ({} if colorants else {b"kTRC": curve})
+    for channel, colorant in zip((b"r", b"g", b"b"), colorants or (), strict=False):
+        tags |= {channel + b"XYZ": xyz(colorant), channel + b"TRC": curve}
+    table, body, start = struct.pack(">I", len(tags)), b"", 132 + 12 * len(tags)
+    for name, content in tags.items():
+        table, body = table + struct.pack(">4sII", name, start + len(body), len(content)), body + content
+    kind = b"RGB " if colorants else b"GRAY"
+    head = struct.pack(">I4xI4s4s4s12x4s28x", start + len(body), 0x2100000, b"mntr", kind, b"XYZ ", b"acsp")
+    return (head + xyz(d50)[8:]).ljust(128, b"\0") + table + body

@@ -8,7 +8,7 @@ TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 CAMERA_MARKS = (b"FUJIFILMCCD-RAW", b"IIRO", b"IIRS", b"MMOR", b"IIU\0", b"\0MRM", b"FOVb")
 CAMERA_SUFFIXES = ("3fr", "arw", "cr2", "cr3", "dng", "iiq", "nef", "nrw", "orf", "pef", "raf", "rw2", "srw")
 BMP_HEADER_SIZES = (12, 40, 52, 56, 64, 108, 124)
-ALL_METADATA = ("EXIF", "ICC", "XMP", "IPTC")
+USUAL_METADATA = ("EXIF", "ICC", "XMP")
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,12 @@ class Format:
     container: str | None = None  # FFmpeg's name for the format of a video
 
 
-JPEG = Format("JPEG", ("jpg", "jpeg", "jpe", "jfif"), (8,), ALL_METADATA, alpha=False, longest_side=65_500)
-PNG = Format("PNG", ("png",), (8, 16), ("EXIF", "ICC", "XMP"))
-TIFF = Format("TIFF", ("tif", "tiff"), (8, 16, 32), ALL_METADATA)
-WEBP = Format("WebP", ("webp",), (8,), ("EXIF", "ICC", "XMP"), longest_side=16_383)
-AVIF = Format("AVIF", ("avif",), (8, 16), ("EXIF", "ICC", "XMP"), longest_side=16_384)
-HEIC = Format("HEIC", ("heic", "heif", "hif"), (8, 16), ("EXIF", "ICC", "XMP"))
+JPEG = Format("JPEG", ("jpg", "jpeg", "jpe", "jfif"), (8,), (*USUAL_METADATA, "IPTC"), alpha=False, longest_side=65_500)
+PNG = Format("PNG", ("png",), (8, 16), (*USUAL_METADATA, "CICP"))
+TIFF = Format("TIFF", ("tif", "tiff"), (8, 16, 32), (*USUAL_METADATA, "IPTC", "georeferencing"))
+WEBP = Format("WebP", ("webp",), (8,), USUAL_METADATA, longest_side=16_383)
+AVIF = Format("AVIF", ("avif",), (8, 16), (*USUAL_METADATA, "CICP"), longest_side=16_384)
+HEIC = Format("HEIC", ("heic", "heif", "hif"), (8, 16), (*USUAL_METADATA, "CICP"))
 BMP = Format("BMP", ("bmp",), (8,))
 GIF = Format("GIF", ("gif",))
 CAMERA_RAW = Format("camera RAW", CAMERA_SUFFIXES)
@@ -52,6 +52,11 @@ def format_by_suffix(path: Path) -> Format | None:
     return BY_SUFFIX.get(path.suffix.lower()[1:])
 
 
+def brands(head: bytes) -> set[bytes]:
+    """The major and the compatible brands in the ftyp box that a file starts with."""
+    return {head[at : at + 4] for at in (8, *range(16, min(int.from_bytes(head[:4]), len(head)), 4))}
+
+
 def video_by_mark(head: bytes) -> Format | None:
     if head[4:8] in (b"moov", b"mdat", b"wide") or head[4:12] == b"ftypqt  ":
         return QUICKTIME
@@ -69,9 +74,8 @@ def video_by_mark(head: bytes) -> Format | None:
 
 def format_by_mark(head: bytes) -> Format | None:
     if head[4:8] == b"ftyp":
-        brands = {head[at : at + 4] for at in range(8, min(int.from_bytes(head[:4]), len(head)), 4)}
         families = {AVIF: {b"avif", b"avis"}, HEIC: {b"heic", b"heix", b"mif1", b"msf1"}, CAMERA_RAW: {b"crx "}}
-        return next((format for format, family in families.items() if brands & family), None)
+        return next((format for format, family in families.items() if brands(head) & family), None)
     if head.startswith(b"RIFF") and head[8:12] == b"WEBP":
         return WEBP
     if head.startswith(b"BM") and int.from_bytes(head[14:18], "little") in BMP_HEADER_SIZES:
@@ -93,7 +97,7 @@ def identify(path: Path) -> Format | None:
         head = file.read(HEAD_BYTES)
     format = format_by_mark(head)
     if format is TIFF:
-        from hazecli.files.image.tiff import holds_sensor_data
+        from hazecli.files.image.tiff_pages import holds_sensor_data
 
         return CAMERA_RAW if head[8:10] == b"CR" or holds_sensor_data(path) else TIFF
     return format or (HEADERLESS if format_by_suffix(path) is HEADERLESS else video_by_mark(head))

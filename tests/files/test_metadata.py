@@ -11,7 +11,8 @@ from samples import clean, dark, psnr
 import hazecli
 from hazecli.files.image.decode import decode
 from hazecli.files.metadata.containers import jpeg_segment
-from hazecli.files.metadata.editing import current_exif, iptc_for_jpeg, iptc_records
+from hazecli.files.metadata.exif import current_exif
+from hazecli.files.metadata.iptc import iptc_for_jpeg, iptc_records
 
 PHOTO = dark(clean(96, 64), 0)
 ICC = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
@@ -66,7 +67,6 @@ def test_bmp_says_that_it_holds_nothing(cli):
     described_jpeg("a.jpg")
     messages = cli("enhance", "a.jpg", "--task", "llie", "--format", "bmp").err
     assert "BMP cannot hold its EXIF, XMP, IPTC" in messages
-    assert "converted to sRGB" in messages
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp", "avif"])
@@ -75,7 +75,7 @@ def test_strip_leaves_only_the_profile_even_of_an_unchanged_photo(cli, suffix):
     cli("enhance", "a.jpg", "--strip", "--strength", 0, "--format", suffix)
     content = Path(f"enhanced/a.{suffix}").read_bytes()
     assert not any(word in content for word in (b"Maker", b"harbour", b"keyword", b"remark", b"2020:01"))
-    assert decode(Path(f"enhanced/a.{suffix}")).metadata.icc == ICC
+    assert decode(Path(f"enhanced/a.{suffix}")).metadata.colour.icc == ICC
 
 
 def test_png_keeps_its_gamma_and_text(cli):

@@ -1,109 +1,111 @@
-"""TIFF's structure: its pages, its EXIF (which libvips neither reads nor writes there), and float maps."""
+"""TIFF. libvips decodes the pixels, since it has every compression; tifffile writes them, since it has every layout."""
 
-import io
-import logging
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import tifffile
-import tifftools
+from tifffile import PHOTOMETRIC, TiffFile, TiffPage
+from tifftools import Datatype
 
-from hazecli.errors import HazeError
+from hazecli.files import formats
+from hazecli.files.image import vips
+from hazecli.files.image.reading import decode_with_vips
+from hazecli.files.image.tiff_pages import alpha_band, separate_planes
+from hazecli.files.limits import STACK_PAGES, Admit, several_frames
+from hazecli.files.metadata import tiff_tags
+from hazecli.files.metadata.iptc import iptc_records
+from hazecli.files.metadata.tiff_tags import GDAL_NODATA, IPTC, ORIENTATION
+from hazecli.files.picture import Bands, EncoderSettings, Metadata, Picture, TiffTags
 
-SENSOR_PHOTOMETRICS = (32803, 34892)  # colour filter array, linear raw
-EXIF_DIRECTORY, GPS_DIRECTORY, MAKER_NOTE = 34665, 34853, 37500
-# Document name, description, make, model, page name, software, date, artist, host, rating, copyright, Windows' fields
-DESCRIPTIVE_TAGS = {269, 270, 271, 272, 285, 305, 306, 315, 316, 18246, 18249, 33432, *range(40091, 40096)}
-EXIF_TAGS = DESCRIPTIVE_TAGS | {EXIF_DIRECTORY, GPS_DIRECTORY}
-GEO_TAGS = {33550, 33922, 34264, 34735, 34736, 34737}
-DESCRIPTION, IPTC = 270, 33723
-LAYOUT_DESCRIPTIONS = ('{"shape"', "ImageJ=", "<?xml")  # these describe the old file's storage, not the picture
-
-for library in ("tifffile", "tifftools"):  # a bad file gets one line of ours
-    logging.getLogger(library).setLevel(logging.CRITICAL)
-
-
-def holds_sensor_data(path: Path) -> bool:
-    """Whether this is a camera's RAW file, most of which are TIFF files with a preview as their first page."""
-    try:
-        with tifffile.TiffFile(path) as tiff:
-            first = tiff.pages.first
-            return first.is_dng or any(
-                page.aspage().photometric in SENSOR_PHOTOMETRICS for page in (first, *(first.pages or ()))
-            )
-    except Exception:  # decoding will name the fault
-        return False
+XMP, ROWS_PER_STRIP, BIGTIFF_BYTES = 700, 64, 3 * 2**30
 
 
-def full_pages(path: Path) -> list[int]:
-    """The numbers of the pages that are not thumbnails or pyramid levels."""
-    with tifffile.TiffFile(path) as tiff:
-        return [n for n, page in enumerate(tiff.pages) if not page.aspage().is_reduced] or [0]
+def bands_of(page: TiffPage, masks: list[TiffPage], picture: Picture) -> Bands | None:
+    """None for plain grey or RGB, with or without alpha."""
+    count, no_data = picture.pixels.shape[-1], page.tags.valueof(GDAL_NODATA)
+    as_stored = page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR)
+    if not (as_stored and page.bitspersample == 8 * picture.pixels.itemsize):
+        picture.notes.extend(["its no-data pixels could not be kept"] * bool(no_data is not None or masks))
+        return None
+    alpha, rgb = alpha_band(page), page.photometric != PHOTOMETRIC.MINISBLACK
+    colour = 3 if (count if alpha is None else alpha) >= 3 else 1
+    if count == colour + (alpha is not None) and rgb == (colour == 3) and no_data is None and not masks:
+        return None
+    mask = masks[0].asarray().astype(bool) if masks else None
+    return Bands(colour, alpha, rgb, None if no_data is None else float(no_data.replace(",", ".")), mask)
 
 
-def separate_planes(path: Path, number: int) -> np.ndarray | None:
-    """(H, W, C) of a page whose separate planes libvips misreads (grey) or refuses (tiled); None for others."""
-    with tifffile.TiffFile(path) as tiff:
-        page = tiff.pages[number].aspage()
-        if page.samplesperpixel == 1 or page.planarconfig != tifffile.PLANARCONFIG.SEPARATE:
-            return None
-        if page.photometric > (tifffile.PHOTOMETRIC.RGB if page.is_tiled else tifffile.PHOTOMETRIC.MINISBLACK):
-            return None
-        if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE or page.bitspersample % 8:
-            raise HazeError("TIFF's separate planes are read only with black at 0 and whole bytes: save it interleaved")
-        planes = page.asarray()
-    if page.extrasamples == (tifffile.EXTRASAMPLE.ASSOCALPHA,):
-        white = 1 if planes.dtype.kind == "f" else np.iinfo(planes.dtype).max
-        planes[:-1] = np.minimum(planes[:-1] / np.maximum(planes[-1], 1e-6) * white, white)
-    return np.dstack(list(planes))
+def with_tags(metadata: Metadata, path: Path, page: TiffPage, notes: list[str]) -> Metadata:
+    iptc = None
+    if tag := page.tags.get(IPTC):  # its bytes, whichever type they were declared as; libvips miscounts them
+        page.parent.filehandle.seek(tag.valueoffset)
+        iptc = page.parent.filehandle.read(tag.valuebytecount)
+    tags, exif = tiff_tags.read_tags(path, notes)
+    if names := tiff_tags.unkept_names(tags):
+        notes.append(f"its tags {', '.join(names)} were left out")
+    return replace(metadata, exif=exif, iptc=iptc, georeferencing=tiff_tags.georeferencing_of(tags) or None)
 
 
-def exif_tags(directory: dict[str, Any], notes: list[str]) -> dict[int, Any]:
-    tags = {number: tag for number, tag in directory["tags"].items() if number in EXIF_TAGS | GEO_TAGS}
-    if DESCRIPTION in tags and str(tags[DESCRIPTION]["data"]).startswith(LAYOUT_DESCRIPTIONS):
-        del tags[DESCRIPTION]
-    for chain in tags.get(EXIF_DIRECTORY, {}).get("ifds", ()):
-        if chain and chain[0]["tags"].pop(MAKER_NOTE, None):
-            notes.append("the camera's maker note cannot be moved into or out of TIFF, and was left out")
+def decode_tiff(path: Path, admit: Admit) -> Picture:
+    """One page, or a stack of four equal ones. Thumbnails, overviews and masks do not count as pages."""
+    with TiffFile(path) as tiff:
+        pages = [page.aspage() for page in tiff.pages]
+        full = [number for number, page in enumerate(pages) if not (page.is_reduced or page.is_mask)] or [0]
+        if len(full) not in (1, STACK_PAGES):
+            raise several_frames(len(full))
+        first, *others = (
+            decode_with_vips(path, formats.TIFF, admit, partial(separate_planes, pages[n]), page=n) for n in full
+        )
+        if any(
+            (other.pixels.shape, other.pixels.dtype) != (first.pixels.shape, first.pixels.dtype) for other in others
+        ):
+            raise several_frames(len(full))
+        if others:
+            return replace(first, pixels=np.stack([page.pixels for page in (first, *others)]))
+        if any(page.is_reduced and page.is_tiled for page in pages):
+            first.notes.append("its overviews were left out")
+        masks = [page for page in pages if page.is_mask and page.shape == first.pixels.shape[:2]]
+        metadata = with_tags(first.metadata, path, pages[0], first.notes)
+        return replace(first, metadata=metadata, bands=bands_of(pages[full[0]], masks, first))
+
+
+def further_tags(settings: EncoderSettings) -> TiffTags:
+    metadata, bands = settings.metadata, settings.bands
+    tags = dict(metadata.georeferencing or {})
+    if iptc := metadata.iptc and iptc_records(metadata.iptc):
+        tags[IPTC] = {"datatype": Datatype.UNDEFINED, "data": iptc}
+    if bands and bands.no_data is not None:
+        tags[GDAL_NODATA] = tiff_tags.text_tag(f"{bands.no_data:.17g}")
+    if settings.orientation != 1:
+        tags[ORIENTATION] = {"datatype": Datatype.SHORT, "data": [settings.orientation]}
     return tags
 
 
-def written(directory: dict[str, Any], big_endian: bool, big: bool = False) -> bytes:
-    buffer = io.BytesIO()
-    tifftools.write_tiff([directory], buffer, bigEndian=big_endian, bigtiff=big)
-    return buffer.getvalue()
-
-
-def read_exif(path: Path, notes: list[str]) -> bytes | None:
-    """The EXIF of a TIFF file, as other formats store it."""
-    try:
-        with path.open("rb") as file:
-            first = tifftools.read_tiff(file)["ifds"][0]
-            tags = exif_tags(first, notes)
-            return written(first | {"tags": tags}, first["bigEndian"]) if tags else None
-    except Exception:
-        notes.append("its EXIF could not be read, and was left out")
-        return None
-
-
-def read_iptc(path: Path) -> bytes | None:
-    """The tag's bytes, whichever type they were declared as. libvips miscounts them, reading and writing."""
-    with tifffile.TiffFile(path) as tiff:
-        if (tag := tiff.pages.first.tags.get(IPTC)) is None:
-            return None
-        tiff.filehandle.seek(tag.valueoffset)
-        return tiff.filehandle.read(tag.valuebytecount)
-
-
-def with_metadata(tiff: bytes, exif: bytes | None, iptc: bytes | None, notes: list[str]) -> bytes:
-    tags = {IPTC: {"datatype": tifftools.Datatype.UNDEFINED, "data": iptc}} if iptc else {}
-    try:
-        tags |= exif_tags(tifftools.read_tiff(io.BytesIO(exif))["ifds"][0], notes) if exif else {}
-        first = tifftools.read_tiff(io.BytesIO(tiff))["ifds"][0]
-        return written(first | {"tags": first["tags"] | tags}, first["bigEndian"], first["bigtiff"])
-    except Exception:
-        if not exif:
-            raise
-        notes.append("its EXIF is damaged, and was left out")
-        return with_metadata(tiff, None, iptc, notes)
+def encode_tiff(pixels: np.ndarray, settings: EncoderSettings) -> bytes:
+    """Only 8 bits are compressed, since the noise in deeper pixels will not shrink."""
+    metadata, count = settings.metadata, pixels.shape[2]
+    bands = settings.bands or Bands(3 if count >= 3 else 1, count - 1 if count in (2, 4) else None, count >= 3)
+    extra = ["unassalpha" if index == bands.alpha else "unspecified" for index in range(3 if bands.rgb else 1, count)]
+    packing = {"compression": "zlib", "compressionargs": {"level": 1}, "predictor": True, "maxworkers": 1}
+    with TemporaryDirectory(prefix="hazecli-") as folder:  # in memory, this draft would be one more copy of the pixels
+        with tifffile.TiffWriter(path := Path(folder, "draft.tif"), bigtiff=pixels.nbytes > BIGTIFF_BYTES) as tiff:
+            tiff.write(
+                pixels if count > 1 else pixels[..., 0],
+                photometric="rgb" if bands.rgb else "minisblack",
+                planarconfig="contig" if count > 1 else None,
+                extrasamples=extra or None,
+                rowsperstrip=ROWS_PER_STRIP,
+                resolution=tuple(25.4 * density for density in metadata.resolution or vips.USUAL_RESOLUTION),
+                resolutionunit="inch",
+                iccprofile=metadata.colour.icc,
+                extratags=[(XMP, "B", len(metadata.xmp), metadata.xmp, False)] if metadata.xmp else [],
+                software=False,
+                metadata=None,
+                **packing if pixels.dtype == np.uint8 else {},  # type: ignore[arg-type]
+            )
+            if bands.mask is not None:
+                tiff.write(bands.mask, photometric="mask", subfiletype=4, software=False, metadata=None)
+        return tiff_tags.with_tags(path, further_tags(settings), metadata.exif, settings.notes)

@@ -6,12 +6,15 @@ from typing import TypeAlias
 import numpy as np
 import pyvips
 
+from hazecli.files.picture import Metadata
+
 pyvips.cache_set_max(0)
 pyvips.concurrency_set(1)  # files run in parallel already
 logging.getLogger("pyvips").setLevel(logging.ERROR)
 
 Image: TypeAlias = pyvips.Image
 BAND_FORMATS = {"uint8": "uchar", "uint16": "ushort", "float32": "float"}
+USUAL_RESOLUTION = (72 / 25.4, 72 / 25.4)  # pixels a millimetre
 
 
 def to_array(image: Image) -> np.ndarray:
@@ -39,3 +42,15 @@ def blob(image: Image, name: str) -> bytes | None:
 def set_blob(image: Image, name: str, content: bytes | None) -> None:
     if content:
         image.set_type(pyvips.GValue.blob_type, name, content)
+
+
+def tagged(pixels: np.ndarray, metadata: Metadata) -> Image:
+    """The pixels with their resolution and ICC profile."""
+    across, down = metadata.resolution or USUAL_RESOLUTION
+    image = from_array(pixels).copy(xres=across, yres=down)
+    set_blob(image, "icc-profile-data", metadata.colour.icc)
+    return image
+
+
+def srgb_profile() -> bytes:
+    return bytes(Image.profile_load("srgb"))

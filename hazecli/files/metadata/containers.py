@@ -1,6 +1,6 @@
 """JPEG segments and PNG chunks, for what the codec passes over: checksums, further frames and metadata."""
 
-import os
+import re
 import struct
 import zlib
 from collections.abc import Iterator
@@ -8,21 +8,23 @@ from pathlib import Path
 
 from hazecli.errors import HazeError
 
-APP0, APP1, APP2, APP13, COMMENT, START_OF_SCAN = 0xE0, 0xE1, 0xE2, 0xED, 0xFE, 0xDA
+APP0, APP1, APP2, APP13, APP15, COMMENT, END_OF_IMAGE = 0xE0, 0xE1, 0xE2, 0xED, 0xEF, 0xFE, 0xD9
+JPEG_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")  # one that has a length, or the end of the image
 MOST_SEGMENT_BYTES = 65_533
 PNG_HEADER_END = 33  # the signature and IHDR
 EXIF_PREFIX, XMP_PREFIX = b"Exif\0\0", b"http://ns.adobe.com/xap/1.0/\0"
 
 
-def jpeg_segments(path: Path) -> Iterator[tuple[int, bytes]]:
-    """(marker, content) of the segments before the pixels."""
-    with path.open("rb") as file:
-        file.seek(2)
-        while len(head := file.read(4)) == 4 and head[0] == 0xFF and head[1] != START_OF_SCAN:
-            if head[1] == 0xFF:  # a fill byte
-                file.seek(-3, os.SEEK_CUR)
-            else:
-                yield head[1], file.read(max(int.from_bytes(head[2:]) - 2, 0))
+def jpeg_segments(file: bytes) -> Iterator[tuple[int, int, bytes]]:
+    """(marker, offset of the content, content) of the first picture's segments. The last is END_OF_IMAGE, if any."""
+    at = 2
+    while found := JPEG_MARKER.search(file, at):
+        marker, start = found[0][1], found.end()
+        if marker == END_OF_IMAGE:
+            yield marker, start, b""
+            return
+        at = start + int.from_bytes(file[start : start + 2])
+        yield marker, start + 2, file[start + 2 : at]
 
 
 def jpeg_segment(marker: int, content: bytes) -> bytes:

@@ -1,0 +1,57 @@
+"""PNG. libvips codes the pixels; the other chunks are read and written here."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pyvips
+
+from hazecli.files import formats
+from hazecli.files.image import vips
+from hazecli.files.image.reading import decode_with_vips
+from hazecli.files.limits import Admit, several_frames
+from hazecli.files.metadata.containers import EXIF_PREFIX, PNG_HEADER_END, png_chunk, png_chunks
+from hazecli.files.picture import ColourTags, EncoderSettings, Picture
+
+COLOUR, TEXT = (b"gAMA", b"cHRM", b"sRGB", b"mDCV"), (b"tEXt", b"zTXt", b"iTXt")
+TEXT_READ_AS_METADATA = (b"XML:com.adobe.xmp\0", b"Raw profile type exif\0", b"Raw profile type APP1\0")
+READ_ELSEWHERE = (b"cICP", b"eXIf", b"iCCP", b"pHYs")
+OF_THE_OLD_CODING = b"IHDR PLTE IEND tRNS sBIT bKGD hIST sPLT tIME iDOT acTL fcTL".split()
+
+
+def decode_png(path: Path, admit: Admit) -> Picture:
+    try:
+        picture = decode_with_vips(path, formats.PNG, admit)
+    except pyvips.Error:
+        list(png_chunks(path))  # names the fault, where libpng does not
+        raise
+    chunks = list(png_chunks(path))
+    by_kind = dict(chunks)
+    if (frames := int.from_bytes(by_kind.get(b"acTL", b"")[:4])) > 1:
+        raise several_frames(frames)
+    if unknown := sorted(by_kind.keys() - {*COLOUR, *TEXT, *READ_ELSEWHERE, *OF_THE_OLD_CODING}):
+        picture.notes.append(f"its chunks {b', '.join(unknown).decode('latin-1')} were left out")
+    points = by_kind.get(b"cICP", b"")
+    cicp = (points[0], points[1], bool(points[3])) if len(points) == 4 else None
+    text = [(kind, content) for kind, content in chunks if kind in TEXT]
+    metadata = replace(
+        picture.metadata,
+        colour=ColourTags(cicp, picture.metadata.colour.icc, tuple(chunk for chunk in chunks if chunk[0] in COLOUR)),
+        exif=by_kind.get(b"eXIf", b"").removeprefix(EXIF_PREFIX) or picture.metadata.exif,
+        comments=tuple(png_chunk(*chunk) for chunk in text if not chunk[1].startswith(TEXT_READ_AS_METADATA)),
+    )
+    return replace(picture, metadata=metadata)
+
+
+def encode_png(pixels: np.ndarray, settings: EncoderSettings) -> bytes:
+    metadata = settings.metadata
+    encoded = vips.tagged(pixels, metadata).pngsave_buffer(compression=2, filter="up", keep="icc")
+    chunks = list(metadata.colour.png_chunks)
+    if cicp := metadata.colour.cicp:
+        chunks.append((b"cICP", bytes([cicp[0], cicp[1], 0, cicp[2]])))
+    if metadata.exif:
+        chunks.append((b"eXIf", metadata.exif))
+    if metadata.xmp:
+        chunks.append((b"iTXt", b"XML:com.adobe.xmp\0\0\0\0\0" + metadata.xmp))
+    added = [*(png_chunk(*chunk) for chunk in chunks), *metadata.comments]
+    return b"".join([encoded[:PNG_HEADER_END], *added, memoryview(encoded)[PNG_HEADER_END:]])
