@@ -2,6 +2,7 @@
 
 import csv
 import sys
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import fmean, stdev
@@ -29,6 +30,8 @@ def csv_cell(value: object) -> object:
 
 
 def table_rows(rows: list[Row], names: Sequence[str]) -> Iterator[list[str]]:
+    """The cells of each row, then those of the mean and of the standard deviation."""
+
     def cell(value: float | None, change: float | None) -> str:
         return number(value) + ("" if change is None else f" ({'+' * (change >= 0)}{number(change)})")
 
@@ -44,7 +47,7 @@ def table_rows(rows: list[Row], names: Sequence[str]) -> Iterator[list[str]]:
 
 def score(
     inputs: Annotated[list[Path] | None, Argument(metavar="[INPUT...]", help="By default the folder enhanced.")] = None,
-    reference: Annotated[Path | None, Option(metavar="DIR", help="The true pictures, for PSNR and SSIM.")] = None,
+    reference: Annotated[Path | None, Option(metavar="DIR", help="The true pictures or polarization maps.")] = None,
     before: Annotated[Path | None, Option(metavar="DIR", help="The originals, to show each change.")] = None,
     metric: Annotated[list[str] | None, Option(metavar="NAME", help="Also this metric of pyiqa; repeatable.")] = None,
     recursive: shared.Recursive = False,
@@ -58,7 +61,7 @@ def score(
     if json and as_csv:
         raise UsageError("give --json or --csv, not both")
     scoring = Scoring(inputs or [BatchOptions.output], reference, before, metric or (), recursive, max_megapixels)
-    rows, failed = [], False
+    tables, failed = defaultdict[str, list[Row]](list), False
     with progress_bar() as bar:
         for index, row in enumerate(map(scoring.row, bar.track(scoring, len(scoring), description=""))):
             if row["error"]:
@@ -71,10 +74,11 @@ def score(
                     [list(row)] * (index == 0) + [list(map(csv_cell, row.values()))]
                 )
             elif not row["error"]:
-                rows.append(row)
-    if rows:
-        print_table(["input", *scoring.names], table_rows(rows, scoring.names), result=True)
-    for row in (row for row in rows if row["reasons"]):
+                tables[scoring.maps.get(scoring.inputs[index], "photo")].append(row)
+    for kind, rows in tables.items():  # a mean over different kinds would say nothing
+        names = scoring.names_by_kind[kind]
+        print_table(["input", *names], table_rows(rows, names), result=True)
+    for row in (row for rows in tables.values() for row in rows if row["reasons"]):
         say(f"{row['input']}: {csv_cell(row['reasons'])}")
     for path, lacking in scoring.unpaired():
         say(f"No partner: {path} has no {lacking}", "yellow")

@@ -39,7 +39,7 @@ def clipping(image: np.ndarray) -> float:
 
 
 def noise(image: np.ndarray) -> float:
-    """The deviation of the finest grain in the smoothest patches."""
+    """The deviation of the finest noise in the smoothest patches."""
     if min(image.shape[:2]) < PATCH:
         raise UndefinedScoreError(f"too small: noise is measured on patches of {PATCH}x{PATCH} pixels")
     return float(noise_levels(image)[0])

@@ -57,7 +57,15 @@ def score_names(has_reference: bool, metrics: Sequence[str]) -> list[str]:
     return [*NO_REFERENCE, *(FULL_REFERENCE if has_reference else ()), *(external(name)[0] for name in metrics)]
 
 
+def check_same_size(image: np.ndarray, reference: np.ndarray, axes: int = 2) -> None:
+    """With three `axes`, the number of channels counts too."""
+    own, other = ("x".join(map(str, (x.shape[1], x.shape[0], *x.shape[2:axes]))) for x in (image, reference))
+    if own != other:
+        raise HazeError(f"it is {own}, and its reference is {other}")
+
+
 def middle(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """The central part of at most this height and width."""
     top, left = (max(0, (whole - part) // 2) for whole, part in zip(image.shape[:2], size, strict=True))
     return image[top : top + size[0], left : left + size[1]]
 
@@ -75,9 +83,7 @@ def score(
     """
     score_names(reference is not None, metrics)
     images, scores = [checked_photo(np.asarray(x)) for x in (image, reference) if x is not None], Scores()
-    if images[0].shape[:2] != images[-1].shape[:2]:
-        sizes = [f"{x.shape[1]}x{x.shape[0]}" for x in images]
-        raise HazeError(f"it is {sizes[0]}, and its reference is {sizes[1]}")
+    check_same_size(images[0], images[-1])
     for name, metric in NO_REFERENCE.items():
         scores.add(name, metric, middle(images[0], niqe_window) if niqe_window and metric is niqe else images[0])
     for name, metric in FULL_REFERENCE.items() if reference is not None else ():

@@ -1,22 +1,26 @@
 """Scoring files and folders: what `hazecli score` does, without the printing."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from hazecli.batch.flow import PixelBudget, cause, in_order
-from hazecli.batch.handlers.frame import FRAME_ENDINGS
-from hazecli.errors import HazeError
+from hazecli.errors import HazeError, UsageError
 from hazecli.files.image.decode import read_photo
-from hazecli.inputs.scan import Input, scan, stem_of
+from hazecli.files.limits import Admit
+from hazecli.inputs.scan import Input, scan
 from hazecli.options import MAX_MEGAPIXELS
+from hazecli.quality.maps import MAP_SCORES
 from hazecli.quality.scores import Scores, external, score, score_names
+from hazecli.scoring.maps import map_kind, score_map_file, unscored_names
+from hazecli.scoring.partners import Partners
 
 
 @dataclass
 class Scored:
+    """One file's scores, those of its earlier version, or why there are none."""
+
     input: Path
     scores: Scores = field(default_factory=Scores)
     before: Scores | None = None
@@ -27,35 +31,11 @@ class Scored:
         return None if after is None or before is None else after - before
 
 
-class Partners:
-    """The files of a folder, found by an input's name: with its suffix if there is such a file, or else with any."""
-
-    def __init__(self, role: str, path: Path, recursive: bool) -> None:
-        self.role, self.items = role, scan([path], recursive).inputs
-        self.single, self.by_stem = not path.is_dir(), defaultdict(list)
-        for item in self.items:
-            self.by_stem[stem_of(item)].append(item)
-
-    def matches(self, item: Input) -> list[Input]:
-        alike = self.items if self.single else self.by_stem.get(stem_of(item), [])
-        return [other for other in alike if other.name == item.name] or alike
-
-    def of(self, item: Input) -> Path | None:
-        if len(found := self.matches(item)) > 1:
-            raise HazeError(f"both {found[0].path} and {found[1].path} could be its {self.role}")
-        return found[0].path if found else None
-
-
-def without_polarization_maps(inputs: list[Input]) -> list[Input]:
-    """The maps and the preview that `polar` wrote beside a picture are no photos."""
-    names = {item.name for item in inputs}
-    stems = [name.removesuffix(FRAME_ENDINGS[1]) for name in names if name.endswith(FRAME_ENDINGS[1])]
-    maps = {stem + ending for stem in stems if stem + FRAME_ENDINGS[0] in names for ending in FRAME_ENDINGS[1:]}
-    return [item for item in inputs if item.name not in maps]
-
-
 class Scoring:
-    """Making one finds and pairs the files; iterating gives each one's scores in order."""
+    """The scores of the files in `paths`, in order. The files are found and paired at once, and read on iteration.
+
+    A polarization map is scored if `reference` has a partner for it, and passed over if not.
+    """
 
     def __init__(
         self,
@@ -67,11 +47,29 @@ class Scoring:
         max_megapixels: float = MAX_MEGAPIXELS,
     ) -> None:
         self.scan = scan(paths, recursive)
-        self.inputs = without_polarization_maps(self.scan.inputs)
         self.reference = Partners("reference", reference, recursive) if reference else None
         self.before = Partners("earlier version", before, recursive) if before else None
-        self.metrics, self.names = metrics, score_names(reference is not None, metrics)
-        self.budget = PixelBudget(max_megapixels)
+        self.maps = {item: kind for item in self.scan.inputs if (kind := map_kind(item))}
+        self.unscored = unscored_names(self.scan.inputs, self.maps)
+        self.inputs = [item for item in self.scan.inputs if self.is_scored(item)]
+        if not self.inputs:
+            raise UsageError("polarization maps are scored against maps of the same names: give --reference")
+        if passed_over := len(self.scan.inputs) - len(self.inputs):
+            self.scan.passed_over["polarization maps with no reference, masks and previews"] += passed_over
+        photo_names = score_names(reference is not None, metrics)
+        self.names_by_kind = {
+            self.maps.get(item, "photo"): MAP_SCORES[self.maps[item]] if item in self.maps else photo_names
+            for item in self.inputs
+        }
+        self.names = list(dict.fromkeys(name for names in self.names_by_kind.values() for name in names))
+        self.metrics, self.budget = metrics, PixelBudget(max_megapixels)
+
+    def is_scored(self, item: Input) -> bool:
+        if item not in self.maps:
+            return item.name not in self.unscored
+        if self.reference and self.reference.single:
+            return len(self.scan.inputs) == 1 or self.reference.items[0].name == item.name
+        return bool(self.reference and self.reference.matches(item))
 
     def __len__(self) -> int:
         return len(self.inputs)
@@ -83,7 +81,7 @@ class Scoring:
         """Files on either side that have no partner, and what they lack."""
         for partners in filter(None, (self.reference, self.before)):
             yield from ((item.path, partners.role) for item in self.inputs if not partners.matches(item))
-            used = {other for item in self.inputs for other in partners.matches(item)}
+            used = {other for item in self.scan.inputs for other in partners.matches(item)}
             yield from ((other.path, "input") for other in partners.items if other not in used)
 
     def score_file(self, item: Input) -> Scored:
@@ -91,21 +89,25 @@ class Scoring:
             try:
                 if item.problem:
                     raise HazeError(item.problem)
-                paths = (
-                    item.path,
-                    *(partners.of(item) if partners else None for partners in (self.reference, self.before)),
+                reference, before = (
+                    partners.of(item) if partners else None for partners in (self.reference, self.before)
                 )
-                image, reference, before = (None if path is None else read_photo(path, admit) for path in paths)
-                assert image is not None
-                metrics = [
-                    name for name in self.metrics if reference is not None or not external(name)[1].needs_reference
-                ]
-                scores = score(image, reference, metrics)
-                for name in (name for name in self.names if name not in scores.values):
-                    scores.values[name], scores.reasons[name] = None, "it has no reference"
-                return Scored(item.path, scores, None if before is None else score(before, reference, metrics))
+                versions = [item.path, *filter(None, [before])]
+                if item in self.maps and reference:
+                    scores = [score_map_file(self.maps[item], path, reference, admit) for path in versions]
+                else:
+                    scores = self.score_photos(versions, reference, admit)
+                return Scored(item.path, scores[0], scores[1] if before else None)
             except Exception as error:
                 return Scored(item.path, error=cause(error))
+
+    def score_photos(self, paths: list[Path], reference: Path | None, admit: Admit) -> list[Scores]:
+        truth = read_photo(reference, admit) if reference else None
+        metrics = [name for name in self.metrics if reference or not external(name)[1].needs_reference]
+        scores = [score(read_photo(path, admit), truth, metrics) for path in paths]
+        for name in (name for name in self.names_by_kind["photo"] if name not in scores[0].values):
+            scores[0].values[name], scores[0].reasons[name] = None, "it has no reference"
+        return scores
 
     def row(self, scored: Scored) -> dict[str, Any]:
         """The same keys for every file."""

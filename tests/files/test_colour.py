@@ -86,7 +86,7 @@ def test_a_file_is_restored_like_its_srgb_twin_and_keeps_its_tags_and_depth(cli,
     TWINS[name](name, HAZY)
     assert psnr(shown(name), HAZY) > (42 if name.endswith("heic") else 55)
     cli("enhance", name, "--task", "id")
-    result, expected = shown(f"enhanced/{name}"), hazecli.enhance(HAZY, "id")
+    result, expected = shown(f"enhanced/{name}"), hazecli.enhance(read_photo(Path(name)), "id") / 257
     assert psnr(result, expected) > (26 if name.endswith("heic") else 44)  # HEIC halves the colour's resolution
     assert result.mean((0, 1)) == pytest.approx(expected.mean((0, 1)), abs=1.5)
     before, after = decode(Path(name)), decode(Path("enhanced", name))

@@ -1,9 +1,11 @@
 import csv
 import io
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from samples import clean, codes, dark, hazy, malus, mosaic_of, save, scene_s0
 from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 
@@ -86,10 +88,35 @@ def test_names_stay_text_in_csv(cli):
     assert float(row["niqe"]) == hazecli.score(PHOTO)["niqe"]
 
 
-def test_polarization_maps_are_not_scored(cli):
+def test_polarization_maps_need_a_reference(cli):
     save("f.tif", codes(mosaic_of(malus(scene_s0(), 0.3, 10))))
     cli("polar", "f.tif")
     assert [row["input"] for row in cli("score", "--json").rows] == ["enhanced/f.png"]
+
+
+def write_maps(folder, **maps):
+    Path(folder).mkdir()
+    for name, values in maps.items():
+        tifffile.imwrite(f"{folder}/f_{name}.tif", np.tile(np.float32(values), (16, 16 // np.size(values))))
+
+
+def test_maps_are_scored_in_their_units_and_aop_on_the_circle(cli):
+    write_maps("truth", s0=1.8, dolp=[0.5, 0], aop=np.radians([179, 20]))
+    write_maps("enhanced", s0=1.6, dolp=[0.51, 0.01], aop=np.radians([1, 50]), s1=-0.5)
+    aop, dolp, s0 = cli("score", "--reference", "truth", "--json").rows
+    assert (s0["mae"], s0["psnr"], dolp["mae"], dolp["psnr"]) == pytest.approx((0.2, 20, 0.01, 40), abs=1e-3)
+    assert (aop["aop_error"], aop["aop_error_weighted"]) == pytest.approx((16, 2), abs=1e-3)
+    assert aop["psnr"] == pytest.approx(10 * np.log10(90**2 / np.mean([2**2, 30**2])), abs=1e-3)
+    assert cli("score", "--reference", "truth").out.count("mean") == 3
+    write_maps("turned", aop=np.radians([179, 20]) - np.pi)
+    (row,) = cli("score", "turned/f_aop.tif", "--reference", "truth/f_aop.tif", "--json").rows
+    assert (row["aop_error"], row["ssim"]) == pytest.approx((0, 1), abs=1e-3)
+    assert "give --reference" in cli("score", status=2).err
+
+
+def test_a_photo_with_a_map_s_name_is_a_photo(cli):
+    save("enhanced/f_s0.tif", PHOTO)
+    assert cli("score", "--json").rows[0]["niqe"] > 0
 
 
 def test_pyiqa_metrics(cli):

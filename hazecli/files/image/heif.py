@@ -25,6 +25,9 @@ BT601_MATRIX = 6  # by which libheif codes RGB as YCbCr
 
 def with_boxes(picture: Picture, file: bytes, lost: list[str]) -> Picture:
     """Adds what the libraries do not give, and notes what is `lost`."""
+    if picture.bits and picture.pixels.dtype == np.uint16:  # the libraries only shift, and white falls short
+        for row in picture.pixels:
+            row |= row >> picture.bits
     icc, cicp = picture.metadata.colour.icc, boxes.read_cicp(file)
     if icc and cicp and cicp[1] not in (PQ, HLG):  # beside a profile, nclx is there for its YCbCr matrix
         cicp = None

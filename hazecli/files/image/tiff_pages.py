@@ -26,6 +26,14 @@ def holds_sensor_data(path: Path) -> bool:
         return False
 
 
+def holds_floats(path: Path) -> bool:
+    try:
+        with tifffile.TiffFile(path) as tiff:
+            return tiff.pages.first.sampleformat == tifffile.SAMPLEFORMAT.IEEEFP
+    except Exception:  # decoding will name the fault
+        return False
+
+
 def separate_planes(page: TiffPage) -> np.ndarray | None:
     """(H, W, C) of a page whose separate planes libvips misreads (grey) or refuses (tiled); None for others."""
     if page.samplesperpixel == 1 or page.planarconfig != tifffile.PLANARCONFIG.SEPARATE:
