@@ -1,6 +1,8 @@
 """Printing. Messages and progress go to standard error, results to standard output, and users' text stays text."""
 
+import atexit
 import functools
+import gc
 import json
 import os
 import sys
@@ -99,6 +101,7 @@ def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**options: object) -> None:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and take a core from ours
+        atexit.register(gc.freeze)  # collecting at exit would take a tenth of a one-photo run
         replace_closed_streams()
         try:
             command(**options)
