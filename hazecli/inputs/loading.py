@@ -42,7 +42,8 @@ def load(item: Input, kind: str, options: PolarOptions, admit: Admit = check_siz
         ):
             raise HazeError("the files of its four angles differ in size or depth")
         return read_frame(np.stack([each.pixels for each in (picture, *others)]), replace(options, order=ANGLES))
-    if kind == "dofp" or (kind == "auto" and item.format not in NEVER_FRAMES and looks_like_frame(picture.pixels)):
+    may_be_frame = item.format not in NEVER_FRAMES and not picture.metadata.georeferencing  # bands are no angles
+    if kind == "dofp" or (kind == "auto" and may_be_frame and looks_like_frame(picture.pixels)):
         return read_frame(picture.pixels, options)
     return picture
 
