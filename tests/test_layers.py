@@ -10,7 +10,7 @@ LAYERS = (
     ("__main__",),
     ("cli",),
     ("api",),
-    ("bench", "scoring", "training"),
+    ("bench", "export", "scoring", "training"),
     ("batch",),
     ("inputs",),
     ("photo", "polar", "quality"),

@@ -7,6 +7,7 @@ import typer
 from hazecli import __version__
 from hazecli.cli.bench import bench
 from hazecli.cli.enhance import enhance
+from hazecli.cli.export import export
 from hazecli.cli.polar import polar
 from hazecli.cli.score import score
 from hazecli.cli.simulate import simulate
@@ -35,5 +36,5 @@ def main(
     """Restore hazy, dark and night-haze photos and polarization-camera frames."""
 
 
-for command in (enhance, polar, score, bench, train, simulate):
+for command in (enhance, polar, export, score, bench, train, simulate):
     app.command()(reporting_errors(command))

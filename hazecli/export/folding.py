@@ -1,0 +1,54 @@
+"""Fixing a graph's sizes, and working out what then is constant."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import onnx
+import onnxruntime
+from onnx import helper
+from onnx.shape_inference import infer_shapes
+from onnx.utils import Extractor
+
+from hazecli.runtime.onnx_engine import CPU, FATAL_ONLY
+
+
+def shape_of(value: onnx.ValueInfoProto) -> tuple[int, ...]:
+    return tuple(axis.dim_value for axis in value.type.tensor_type.shape.dim)
+
+
+def with_input_shapes(content: bytes, shapes: Sequence[Sequence[int]]) -> onnx.ModelProto:
+    """A serialized model with fixed sizes in place of its free axes."""
+    model = onnx.load_from_string(content)
+    for slot, shape in zip(model.graph.input, shapes, strict=True):
+        slot.CopyFrom(helper.make_tensor_value_info(slot.name, onnx.TensorProto.FLOAT, shape))
+    del model.graph.value_info[:]
+    return model
+
+
+def renumber(graph: onnx.GraphProto) -> None:
+    """Renames the inner values, since ONNX Runtime may give the names that it made up again when it next loads them."""
+    names = {name: name for name in ("", *(slot.name for slot in (*graph.input, *graph.output)))}
+    for constant in graph.initializer:
+        constant.name = names.setdefault(constant.name, f"v{len(names)}")
+    for node in graph.node:
+        node.ClearField("name")
+        for values in (node.input, node.output):
+            values[:] = [names.setdefault(name, f"v{len(names)}") for name in values]
+
+
+def folded(model: onnx.ModelProto) -> onnx.ModelProto:
+    """With its shapes and constants worked out, and no unused node."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC  # standard operators only
+    options.intra_op_num_threads, options.log_severity_level = 1, FATAL_ONLY
+    with TemporaryDirectory() as folder:
+        options.optimized_model_filepath = str(path := Path(folder, "folded.onnx"))
+        onnxruntime.InferenceSession(model.SerializeToString(), options, providers=[CPU])
+        graph = onnx.load(path).graph
+    renumber(graph)
+    del graph.value_info[:]
+    for slot in graph.output:
+        slot.type.tensor_type.ClearField("shape")
+    result = infer_shapes(helper.make_model(graph, opset_imports=model.opset_import, ir_version=model.ir_version))
+    return Extractor(result).extract_model([slot.name for slot in graph.input], [slot.name for slot in graph.output])
