@@ -10,12 +10,24 @@ from typing import TYPE_CHECKING, Any
 from hazecli.errors import HazeError, UsageError
 
 if TYPE_CHECKING:
-    from hazecli.api import enhance, enhance_frames, restore_polar
+    from hazecli.api import enhance, restore_polar
     from hazecli.batch.run import Batch
     from hazecli.batch.watch import Watch
     from hazecli.quality.scores import score
+    from hazecli.streams import PhotoStream, PolarStream, enhance_frames
 
-__all__ = ["Batch", "HazeError", "UsageError", "Watch", "enhance", "enhance_frames", "restore_polar", "score"]
+__all__ = [
+    "Batch",
+    "HazeError",
+    "PhotoStream",
+    "PolarStream",
+    "UsageError",
+    "Watch",
+    "enhance",
+    "enhance_frames",
+    "restore_polar",
+    "score",
+]
 __version__ = "0.3.0"
 
 # Each library reads its variable when it is imported, and the processes that we start inherit them.
@@ -23,7 +35,9 @@ os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1", RAY_U
 
 _HOMES = {
     "enhance": "api",
-    "enhance_frames": "api",
+    "enhance_frames": "streams",
+    "PhotoStream": "streams",
+    "PolarStream": "streams",
     "restore_polar": "api",
     "score": "quality.scores",
     "Batch": "batch.run",

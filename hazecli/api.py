@@ -1,6 +1,5 @@
 """The Python functions for arrays. Each loads its model once and keeps it."""
 
-from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -53,27 +52,6 @@ def enhance(
     options, image = PhotoOptions(task, model, strength, denoise, exposure, region), np.asarray(image)
     restorer = photo_restorer(model, Hardware(device, backend), stamp(model, "photo"))
     return restorer.render(image, restorer.analyse(image, options), options.strength)
-
-
-def enhance_frames(
-    frames: Iterable[np.ndarray],
-    task: str = "auto",
-    *,
-    model: str | Path = "default",
-    strength: float = 1.0,
-    denoise: float | None = None,
-    exposure: float = 0.0,
-    region: tuple[int, int, int, int] | None = None,
-    device: str = "auto",
-    backend: str | None = None,
-) -> Iterator[np.ndarray]:
-    """As `enhance`, for the frames of a film, and steadied over time. It reads up to ten frames ahead."""
-    from hazecli.batch.streaming import restored_frames
-
-    options = PhotoOptions(task, model, strength, denoise, exposure, region)
-    restorer = photo_restorer(model, Hardware(device, backend), stamp(model, "photo"))
-    copies = map(np.array, frames)  # a camera may fill the same buffer again
-    return (restored for _, restored in restored_frames(restorer, copies, options, np.asarray))
 
 
 def restore_polar(

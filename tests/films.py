@@ -5,11 +5,15 @@ from fractions import Fraction
 import av
 import cv2
 import numpy as np
+from av.video.reformatter import Interpolation
 from samples import clean
 
-from hazecli.files.video.decode import EXACT
-
-OPTIONS = {"libx264": {"crf": "4"}, "libx265": {"x265-params": "log-level=none"}}
+OPTIONS = {
+    "libvpx-vp9": {"lossless": "1"},
+    "libx264": {"crf": "4"},
+    "libx265": {"x265-params": "log-level=none", "crf": "2"},
+}
+EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT  # for 8-bit RGB only
 TICK = Fraction(1, 1000)
 
 
@@ -33,15 +37,28 @@ def jitter(frames, step=3, side=96):
     return float(np.sqrt(np.square(np.diff(levels, axis=0)).mean()))
 
 
+def frame_of(pixels, context):
+    format = "gray" if pixels.ndim == 2 else {3: "rgb24", 4: "rgba"}[pixels.shape[2]]
+    colour = {"dst_colorspace": context.colorspace, "dst_color_range": context.color_range}
+    return av.VideoFrame.from_ndarray(pixels, format).reformat(format=context.pix_fmt, interpolation=EXACT, **colour)
+
+
+def rgb(frame):
+    """By FFmpeg, as a player would show it."""
+    return frame.to_ndarray(format="rgb24", interpolation=EXACT).astype(int)
+
+
 def write_video(
-    path, frames, codec="libx264", pix_fmt="yuv420p", times=None, sound=None, rotation=0, tags=(), **colour
+    path, frames, codec="libx264", pix_fmt="yuv420p", times=None, sound=None, rotation=0, tags=(), muxer=None, **colour
 ):
     """`times` are in milliseconds, and `sound` is a codec."""
-    with av.open(f"file:{path}", "w") as container:
+    with av.open(f"file:{path}", "w", container_options=muxer) as container:
         container.metadata.update(tags)
-        video = container.add_stream(codec, 25, OPTIONS.get(codec))
+        video = container.add_stream(codec, 25, colour.pop("options", OPTIONS.get(codec)))
         context = video.codec_context
-        context.height, context.width = frames[0].shape[:2]
+        context.height, context.width = (
+            frames[0].shape[:2] if isinstance(frames[0], np.ndarray) else (frames[0].height, frames[0].width)
+        )
         context.pix_fmt, context.time_base = pix_fmt, Fraction(1, 25) if times is None else TICK
         for name, value in colour.items():
             setattr(context, name, value)
@@ -49,17 +66,14 @@ def write_video(
             video.set_display_rotation(rotation)
         audio = sound and container.add_stream(sound, 48000, layout="mono")
         for n, pixels in enumerate(frames):
-            frame = av.VideoFrame.from_ndarray(pixels).reformat(
-                format=pix_fmt,
-                interpolation=EXACT,
-                dst_colorspace=context.colorspace,
-                dst_color_range=context.color_range,
-            )
+            frame = pixels if isinstance(pixels, av.VideoFrame) else frame_of(pixels, context)
             frame.pts, frame.time_base = n if times is None else times[n], context.time_base
             container.mux(video.encode(frame))
         container.mux(video.encode(None))
         if audio:
-            tone = av.AudioFrame.from_ndarray(np.sin(np.arange(9600, dtype=np.float32) / 9)[None] / 2, "flt", "mono")
+            tone = av.AudioFrame.from_ndarray(
+                np.sin(np.arange(1920 * len(frames), dtype=np.float32) / 9)[None] / 2, "flt", "mono"
+            )
             tone.sample_rate, tone.pts = 48000, 0
             container.mux(audio.encode(tone) + audio.encode(None))
 

@@ -9,6 +9,7 @@ ROOT = Path(hazecli.__file__).parent
 LAYERS = (
     ("__main__",),
     ("cli",),
+    ("streams",),
     ("api",),
     ("bench", "export", "scoring", "training"),
     ("batch",),

@@ -1,11 +1,9 @@
 """Scoring an input and what was written for it."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from hazecli.batch.flow import cause
-from hazecli.batch.handlers.video import open_clip
+from hazecli.batch.handlers.video import middle_frame
 from hazecli.batch.outcome import Outcome
 from hazecli.files.image.decode import read_photo, single_page
 from hazecli.files.limits import Admit
@@ -27,8 +25,8 @@ def sample_of(count: int) -> set[int]:
 
 def pictures(item: Input, outcome: Outcome, options: BatchOptions, admit: Admit) -> tuple[np.ndarray, np.ndarray]:
     """Before and after, from the files as they are on disk. A video's are its middle frames."""
-    if outcome.kind == "video":
-        return open_clip(item, admit).middle(), open_clip(replace(item, path=outcome.outputs[0]), admit).middle()
+    if item.is_video:
+        return middle_frame(item.path, admit, options.video), middle_frame(outcome.outputs[0], admit)
     loaded = load(item, "photo" if outcome.kind == "photo" else "dofp", options.polar, admit)
     before = np.atleast_3d(as_recorded(loaded).clip(0, 1)) if isinstance(loaded, Frame) else single_page(loaded)
     return before, read_photo(outcome.outputs[0], admit)

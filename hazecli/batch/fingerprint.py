@@ -32,6 +32,6 @@ def content_digest(item: Input) -> str:
 
 def fingerprints(item: Input, content: str, options: BatchOptions, settings: dict[str, str]) -> dict[str, str]:
     """One for each pipeline in `settings`. `content` digests the input, or in a sequence its shot so far."""
-    time_range = [options.video.start, options.video.end] if item.is_video else []
-    source = json.dumps([item.name, content, *time_range])
+    of_video = [options.video.start, options.video.end, options.video.container] if item.is_video else []
+    source = json.dumps([item.name, content, *of_video])
     return {pipeline: checksum((source + text).encode()) for pipeline, text in settings.items()}

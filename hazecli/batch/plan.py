@@ -11,7 +11,7 @@ from pathlib import Path
 
 from hazecli.batch.handlers.frame import frame_names
 from hazecli.batch.handlers.photo import photo_name
-from hazecli.batch.handlers.video import video_name
+from hazecli.batch.handlers.video import video_kind, video_names
 from hazecli.batch.report import check_report
 from hazecli.batch.sequence import frame_order
 from hazecli.errors import HazeError, UsageError
@@ -21,7 +21,7 @@ from hazecli.inputs.angle_files import group_angle_files
 from hazecli.inputs.loading import NEVER_FRAMES, load
 from hazecli.inputs.scan import Input, Listing, Scan, Scanner, check_not_empty, identity
 from hazecli.options import BatchOptions
-from hazecli.options.run import VIDEO_SUFFIXES
+from hazecli.options.video import VIDEO_SUFFIXES
 from hazecli.polar.frame import Frame
 
 MOST_LISTED = 5
@@ -31,7 +31,7 @@ def possible_names(item: Input, kind: str, options: BatchOptions) -> set[str]:
     if item.problem or (kind != "dofp" and item.format in (None, HEADERLESS)):
         return set()
     if item.is_video:
-        return {video_name(item, options)} if kind != "dofp" else set()
+        return video_names(item, kind, options)
     as_photo = {photo_name(item, options)} if kind != "dofp" else set()
     may_be_frame = kind == "dofp" or (kind == "auto" and item.format not in NEVER_FRAMES)
     return as_photo | set(frame_names(item, options) if may_be_frame else ())
@@ -67,8 +67,11 @@ def conflicts(found: Scan, kinds: dict[Input, str], options: BatchOptions) -> It
 
 
 def true_kind(item: Input, options: BatchOptions) -> str:
+    admit = partial(check_size, max_megapixels=options.max_megapixels)
     try:
-        loaded = load(item, "auto", options.polar, partial(check_size, max_megapixels=options.max_megapixels))
+        if item.is_video:
+            return video_kind(item, options, admit)
+        loaded = load(item, "auto", options.polar, admit)
     except (HazeError, OSError):
         return "photo"
     return "dofp" if isinstance(loaded, Frame) else "photo"
@@ -114,7 +117,7 @@ def check_output(paths: Sequence[Path], options: BatchOptions) -> None:
 
 def find_inputs(paths: Sequence[Path], options: BatchOptions, listing: Listing = Path.iterdir) -> Scan:
     """In the order of the work."""
-    videos = options.kind != "dofp" and bool(find_spec("av"))
+    videos = bool(find_spec("av"))
     found = Scanner(options.recursive, options.output, videos, options.exclude, listing).scan(paths)
     if options.kind == "dofp":
         found.inputs = group_angle_files(found.inputs)

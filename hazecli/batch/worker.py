@@ -12,7 +12,7 @@ from hazecli.batch.flow import PixelBudget, cause
 from hazecli.batch.handlers.base import Context, Handler, Progress
 from hazecli.batch.handlers.frame import FrameHandler
 from hazecli.batch.handlers.photo import PhotoHandler
-from hazecli.batch.handlers.video import VideoHandler, open_clip
+from hazecli.batch.handlers.video import VideoHandler
 from hazecli.batch.models import Models
 from hazecli.batch.outcome import Outcome
 from hazecli.batch.plan import possible_names
@@ -104,8 +104,8 @@ class Worker:
     def handler_for(self, context: Context, admit: Admit) -> Handler:
         """Loads the input, which tells its kind."""
         item, options = context.item, self.options
-        if item.is_video and options.kind != "dofp":
-            return VideoHandler(context, open_clip(item, admit))
+        if item.is_video:
+            return VideoHandler(context, admit)
         loaded = self.decoded.take(item, admit) or load(item, options.kind, options.polar, admit)
         return FrameHandler(context, loaded) if isinstance(loaded, Frame) else PhotoHandler(context, loaded)
 

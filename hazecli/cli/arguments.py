@@ -14,7 +14,7 @@ Inputs = Annotated[
 Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write to.")]
 Sources = Annotated[
     list[str],
-    Argument(metavar="INPUT...", help="Files or folders, or - for standard input.", show_default=False),
+    Argument(metavar="INPUT...", help="Files, folders, a stream address, or - for standard input.", show_default=False),
 ]
 Target = Annotated[
     str, Option("--output", "-o", metavar="DIR|FILE|-", help="A folder; for one input also a file, or standard output.")
@@ -22,6 +22,7 @@ Target = Annotated[
 Exclude = Annotated[
     list[str] | None, Option(metavar="GLOB", help="Leave out the files and folders that match; repeatable.")
 ]
+Container = Annotated[str | None, Option(metavar="EXT", help="Of a video output: mp4, mov, mkv, webm, avi, ts or y4m.")]
 Watch = Annotated[bool, Option("--watch", help="Keep running, and restore each file that arrives in the folders.")]
 Recursive = Annotated[bool, Option("--recursive", "-r", help="Descend into subfolders, and mirror the tree.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier outputs. An input is never replaced.")]
@@ -55,10 +56,9 @@ Reconnect = Annotated[
 DepthMaps = Annotated[Path | None, Option(metavar="DIR", help="Depth maps named as the clean photos; bright is near.")]
 
 
-def video_options(start: str | None, end: str | None, reconnect: float) -> VideoOptions:
-    return VideoOptions(
-        0.0 if start is None else parse_time(start), None if end is None else parse_time(end), reconnect
-    )
+def video_options(start: str | None, end: str | None, reconnect: float, container: str | None) -> VideoOptions:
+    first, last = (None if time is None else parse_time(time) for time in (start, end))
+    return VideoOptions(first or 0.0, last, reconnect, container)
 
 
 def angles(text: str | None) -> AngleOrder | None:

@@ -42,6 +42,7 @@ def enhance(
     exclude: shared.Exclude = None,
     watch: shared.Watch = False,
     sequence: shared.Sequence = False,
+    container: shared.Container = None,
     start: shared.Start = None,
     end: shared.End = None,
     reconnect: shared.Reconnect = VideoOptions.reconnect,
@@ -84,6 +85,6 @@ def enhance(
         hardware=Hardware(device, backend),
         sequence=sequence,
         ray=ray,
-        video=shared.video_options(start, end, reconnect),
+        video=shared.video_options(start, end, reconnect, container),
     )
     dispatch(inputs, output, options, json, watch)

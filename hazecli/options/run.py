@@ -8,11 +8,10 @@ from hazecli.errors import UsageError
 from hazecli.options.checks import one_of
 from hazecli.options.photo import FORMATS, PhotoOptions, SaveOptions
 from hazecli.options.polar import PolarOptions
-from hazecli.options.video import VideoOptions
+from hazecli.options.video import VIDEO_SUFFIXES, VideoOptions
 
 MAX_MEGAPIXELS = 260.0
 SPELLINGS = {"jpeg": "jpg", "tiff": "tif"}
-VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".y4m")
 FILE_SUFFIXES = (*(f".{format}" for format in FORMATS), *VIDEO_SUFFIXES, ".gif", ".jxl", ".exr", ".dng", ".heif")
 
 

@@ -5,6 +5,10 @@ import re
 from dataclasses import dataclass
 
 from hazecli.errors import UsageError
+from hazecli.options.checks import one_of
+
+CONTAINERS = ("mp4", "m4v", "mov", "mkv", "webm", "avi", "ts", "mts", "m2ts", "y4m")
+VIDEO_SUFFIXES = tuple(f".{container}" for container in CONTAINERS)
 
 
 def parse_time(text: str) -> float:
@@ -19,8 +23,10 @@ class VideoOptions:
     start: float = 0.0  # seconds from a video's beginning
     end: float | None = None
     reconnect: float = 60.0  # seconds for which a live source that broke is tried again
+    container: str | None = None  # one of CONTAINERS; the input's if not given
 
     def __post_init__(self) -> None:
+        one_of("container", self.container, (None, *CONTAINERS))
         if not 0 <= self.start < (math.inf if self.end is None else self.end):
             raise UsageError(f"a time range ends after it starts; not {self.start} to {self.end}")
         if not self.reconnect >= 0:

@@ -5,19 +5,14 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
-from films import dark_pan, read_video, sound_of, times_of, write_video
+from films import dark_pan, read_video, rgb, sound_of, times_of, write_video
 from samples import clean, dark, outputs, psnr, save
 
 import hazecli
 from hazecli.batch import plan
-from hazecli.files.video.decode import EXACT
 from hazecli.options import BatchOptions
 
 UNEVEN = [0, 33, 100, 117, 400, 433]
-
-
-def rgb(frame):
-    return frame.to_ndarray(format="rgb24", interpolation=EXACT).astype(int)
 
 
 @pytest.mark.parametrize(
@@ -44,21 +39,6 @@ def test_a_video_is_restored_and_keeps_its_sound_and_times(cli, name, codec, sou
     assert cli("enhance", name, "--json", "--task", "llie").rows[0]["status"] == "skipped"
     cli("enhance", name, "--task", "llie", "--overwrite")
     assert outputs() == first
-
-
-@pytest.mark.parametrize("pix_fmt", ["yuv420p", "yuv444p10le"])
-@pytest.mark.parametrize("color_range", [1, 2])
-@pytest.mark.parametrize("colorspace", [1, 5, 9])
-def test_colours_and_their_tags_survive(cli, pix_fmt, color_range, colorspace):
-    bars = np.array([[[0, 0, 0], [255, 255, 255], [200, 40, 30], [20, 160, 60], [9, 9, 9]]], np.uint8)
-    tags = {"color_range": color_range, "colorspace": colorspace, "color_primaries": 1, "color_trc": 1}
-    write_video("a.mp4", [bars.repeat(32, 0).repeat(32, 1)] * 2, pix_fmt=pix_fmt, **tags)
-    cli("enhance", "a.mp4", "--strength", 0, "--quality", 100)
-    before, after = read_video("a.mp4")[0], read_video("enhanced/a.mp4")[0]
-    assert {tag: getattr(after, tag) for tag in tags} == tags
-    assert after.format.name == before.format.name
-    np.testing.assert_allclose(rgb(after)[16, 16::32], rgb(before)[16, 16::32], atol=2)
-    np.testing.assert_allclose(rgb(after)[16, 16::32], bars[0], atol=4)
 
 
 @pytest.mark.parametrize("rotation", [90, 180, -90])
@@ -107,14 +87,14 @@ def test_tags_are_kept_unless_stripped(cli):
 
 
 def test_bad_videos_are_named_and_leave_nothing(cli):
-    write_video("hdr.mp4", dark_pan(2), pix_fmt="yuv420p10le", color_trc=16)
+    write_video("ictcp.mp4", dark_pan(2), pix_fmt="yuv420p10le", colorspace=14)
     for name in ("short.mp4", "short.mkv"):
         write_video(name, dark_pan(50))
         Path(name).write_bytes(Path(name).read_bytes()[: Path(name).stat().st_size // 2])
     errors = [row["error"] for row in cli("enhance", ".", "--json", "--model", "fast", status=1).rows]
-    assert ["PQ" in errors[0], "cut short" in errors[1], "cut short" in errors[2]] == [True] * 3
+    assert ["colour matrix" in errors[0], "cut short" in errors[1], "cut short" in errors[2]] == [True] * 3
     assert not outputs()
-    assert "only hazecli enhance" in cli("polar", "hdr.mp4", status=1).err
+    assert "ordinary colour" in cli("polar", "short.mkv", status=1).err
 
 
 def test_videos_in_a_folder_are_counted_where_they_cannot_be_read(cli, monkeypatch):

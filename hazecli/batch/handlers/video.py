@@ -1,63 +1,75 @@
 """Decoding, restoring and encoding a video file."""
 
 import shutil
-from collections import Counter
-from contextlib import closing
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import numpy as np
 
 from hazecli.batch.handlers.base import Context
-from hazecli.batch.streaming import restored_frames
+from hazecli.batch.video.naming import format_of_name, mosaic_endings, output_names
+from hazecli.batch.video.restorations import holds_mosaics, restoration_for
 from hazecli.extras import require
+from hazecli.files.formats import identify
 from hazecli.files.limits import Admit
-from hazecli.inputs.scan import Input
-from hazecli.options import BatchOptions
-from hazecli.photo.smoothing import PhotoSmoother
+from hazecli.inputs.scan import Input, stem_of
+from hazecli.options import BatchOptions, VideoOptions
 
-if TYPE_CHECKING:
-    from hazecli.files.video.decode import Clip
-
-
-def open_clip(item: Input, admit: Admit) -> "Clip":
-    return require("hazecli.files.video.decode", "video", "video").Clip(item.path, item.format, admit)
+CLIP_MODULE = "hazecli.files.video.clip", "video", "video"  # for `require`
 
 
 def video_name(item: Input, options: BatchOptions) -> str:
-    return item.name
+    container = options.video.container
+    return f"{stem_of(item)}.{container}" if container and not options.output_name else item.name
+
+
+def video_names(item: Input, kind: str, options: BatchOptions) -> set[str]:
+    """All that the outputs may be called, if the video is of the `kind` auto, photo or dofp."""
+    endings = [""] * (kind != "dofp") + mosaic_endings(options) * (kind != "photo")
+    return set(output_names(video_name(item, options), endings))
+
+
+def video_kind(item: Input, options: BatchOptions, admit: Admit) -> str:
+    """photo or dofp."""
+    with require(*CLIP_MODULE).open_video(item.path, item.format, admit, options.video) as video:
+        return "dofp" if holds_mosaics(video, options) else "photo"
+
+
+def middle_frame(path: Path, admit: Admit, part: VideoOptions = VideoOptions()) -> np.ndarray:
+    """The frame that stands for a video in scores: upright sRGB (H, W, C)."""
+    return require(*CLIP_MODULE).middle_frame(path, identify(path), admit, part)
 
 
 class VideoHandler:
-    pipeline, kind = "photo", "video"
+    """Making one decodes the first frame, which tells footage from mosaics."""
 
-    def __init__(self, context: Context, clip: "Clip") -> None:
-        self.context, self.clip, self.names = context, clip, [video_name(context.item, context.options)]
+    def __init__(self, context: Context, admit: Admit) -> None:
+        item, options = context.item, context.options
+        self.open = partial(require(*CLIP_MODULE).open_video, item.path, item.format, admit, options.video)
+        with self.open() as video:
+            self.first, self.restoration = video.first, restoration_for(video, context.models, options)
+        self.context, self.pipeline, self.kind = context, self.restoration.pipeline, self.restoration.kind
+        self.names = output_names(video_name(item, options), self.restoration.endings)
+        context.outcome.found = self.restoration.found
 
     def describe(self) -> None:
         """The task is the first frame's."""
-        clip, restorer = self.clip, self.context.models.photo
-        prediction = restorer.read(clip.pixels(clip.first), self.context.options.photo, clip.turns)
-        self.context.outcome.task = PhotoSmoother(restorer, self.context.options.photo)(prediction).task
+        self.context.outcome.task = self.restoration.analyse(self.first)[0].task
 
     def restore(self, targets: list[Path]) -> None:
-        """The task is the one that most frames got. The outcome's times are those that the stream waited for."""
-        context, clip, target = self.context, self.clip, targets[0]
-        restorer, options, outcome = context.models.photo, context.options, context.outcome
-        from hazecli.files.video.decode import frames_of, opened
-        from hazecli.files.video.encode import writing
+        from hazecli.batch.video.pipeline import VideoPipeline
 
-        tasks = Counter[str]()
-        with opened(clip.path, clip.format) as source, writing(clip, source, target, options.save) as writer:
-            frames = outcome.timed("decode", frames_of(source, writer.copy))
-            with closing(
-                restored_frames(restorer, frames, options.photo, clip.pixels, writer.converted, clip.turns)
-            ) as done:
-                for task, frame in outcome.timed("inference", done):
-                    with outcome.timing("encode"):
-                        writer.write(frame)
-                    tasks[task] += 1
-                    context.progress(clip.path, tasks.total(), clip.count)
-        outcome.task, outcome.notes, outcome.frames = tasks.most_common(1)[0][0], writer.notes, tasks.total()
-        if set(tasks) == {"none"} and not (options.save.strip or options.save.quality):
-            shutil.copyfile(clip.path, target)  # encoding again would only lose
+        context, item, outcome, save = self.context, self.context.item, self.context.outcome, self.context.options.save
+        name = video_name(item, context.options)
+        format = item.format if Path(name).suffix == item.path.suffix else format_of_name(name)
+        assert format
+        with self.open() as video:
+            pipeline, count = VideoPipeline(video, video.rest, self.restoration, outcome), video.count
+            try:
+                outputs = dict(zip(self.names, targets, strict=True))
+                pipeline.run(outputs, format, save, lambda: context.progress(item.path, outcome.frames, count))
+            finally:
+                pipeline.source.join()
+        if not (pipeline.changed or video.trimmed or save.strip or save.quality) and format is item.format:
+            shutil.copyfile(item.path, targets[0])  # encoding again would only lose
             outcome.notes = []
-        outcome.megapixels = tasks.total() * clip.first.width * clip.first.height / 1e6

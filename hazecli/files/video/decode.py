@@ -1,100 +1,156 @@
-"""Reading a video frame by frame. This module needs the extra `video`."""
+"""Decoding an open container frame by frame, whether it is a file, a pipe or a connection."""
 
-import errno
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
 
 import av
 import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
-from av.video.reformatter import ColorTrc, Interpolation, VideoReformatter
 
 from hazecli.errors import HazeError
-from hazecli.files.formats import Format
 from hazecli.files.limits import Admit
+from hazecli.files.video.conversion import Coding, to_rgb
+from hazecli.files.video.timeline import fraction, packet_time, seconds_of, shift_packets
+from hazecli.imaging.colour_space import ColourSpace, from_cicp
+from hazecli.options import VideoOptions
 
-# Without these, FFmpeg's quick conversions darken by about a level, which a dark frame's gain would multiply.
-EXACT = (
-    Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT | Interpolation.FULL_CHR_H_INP
-)
 MOST_MISSING_SECONDS = 0.5
+MOST_INTERLEAVE_SECONDS = 2  # by which a file's sound may lie behind its picture
+USUAL_RATE = 25  # frames a second, where a source does not say
+ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own decoders skip WebM's transparency
 
 
-@contextmanager
-def opened(path: Path, format: Format) -> Iterator[InputContainer]:
-    """FFmpeg gets an open file and its demuxer, so neither a name nor a playlist can send it elsewhere."""
-    try:
-        with path.open("rb") as file, av.open(file, "r", format.container) as container:
-            yield container
-    except av.FFmpegError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):  # from an output that is written while this is open
-            raise
-        cause = f"corrupt, cut short or of an unsupported kind ({error.strerror})"
-        raise HazeError(f"the {format.name} video is {cause}") from error
+@dataclass
+class Decoded:
+    """A frame of the main stream, with the packets of the other streams that came before it."""
+
+    frame: av.VideoFrame
+    time: Fraction  # seconds
+    duration: Fraction
+    aspect: Fraction | None  # a pixel's width over its height
+    packets: list[av.Packet] = field(default_factory=list)
+
+    @cached_property
+    def pixels(self) -> np.ndarray:
+        """(H, W, C) in the video's own colour space, and not turned upright."""
+        return to_rgb(self.frame)
+
+    @property
+    def space(self) -> ColourSpace:
+        return from_cicp(self.frame.color_primaries, self.frame.color_trc)
+
+    def shift(self, seconds: Fraction) -> None:
+        self.time += seconds
+        shift_packets(self.packets, seconds)
 
 
 def main_stream(container: InputContainer) -> av.VideoStream:
     for stream in container.streams.video:
         if stream.codec_context and not stream.disposition & (Disposition.attached_pic | Disposition.timed_thumbnails):
-            stream.codec_context.thread_type = "AUTO"
             return stream
     raise HazeError("it has no video stream that can be decoded")
 
 
-class Clip:
-    """A video file. Its first frame stands for all in size, pixel format, colour tags and rotation."""
+class Video:
+    """The main stream of an open container, within a time range. `first` is decoded at once, and `rest` follows.
 
-    def __init__(self, path: Path, format: Format, admit: Admit) -> None:
-        self.path, self.format = path, format
-        with opened(path, format) as container:
-            stream = main_stream(container)
-            admit(stream.codec_context.width, stream.codec_context.height)
-            self.seconds = (container.duration or 0) / av.time_base
-            self.count = stream.frames or round(self.seconds * float(stream.guessed_rate or 0))  # 0 if unknown
-            if (first := next(container.decode(stream), None)) is None:
-                raise HazeError("the video has no frames")
-        if first.color_trc == ColorTrc.SMPTE2084:
-            raise HazeError("it is HDR video with the PQ curve, which the model would misread: tone-map it first")
-        self.first, self.turns = first, round(first.rotation / 90)
-        deep, self.alpha = first.format.components[0].bits > 8, any(part.is_alpha for part in first.format.components)
-        self.rgb = [["rgb24", "rgba"], ["rgb48le", "rgba64le"]][deep][self.alpha]
+    `prompt` gives each frame as soon as its packet has come, where a file's decoder works on several at once.
+    `live` steps over damaged packets, as a lossy connection has them.
+    """
 
-    def pixels(self, frame: av.VideoFrame) -> np.ndarray:
-        """RGB as stored, not turned upright."""
-        size = self.first.width, self.first.height
-        return VideoReformatter().reformat(frame, *size, self.rgb, interpolation=EXACT, threads=1).to_ndarray()
+    def __init__(
+        self,
+        container: InputContainer,
+        admit: Admit,
+        part: VideoOptions = VideoOptions(),
+        prompt: bool = False,
+        live: bool = False,
+    ) -> None:
+        self.container, self.stream, self.admit, self.part = container, main_stream(container), admit, part
+        self.live, self.decoder = live, self.stream.codec_context
+        if self.decoder.width:
+            admit(self.decoder.width, self.decoder.height)
+        self.codec = self.decoder.codec.canonical_name
+        if self.codec in ALPHA_DECODERS and "alpha_mode" in map(str.lower, self.stream.metadata):
+            self.decoder = av.VideoCodecContext.create(ALPHA_DECODERS[self.codec], "r")
+        self.decoder.thread_type = "SLICE" if prompt else "AUTO"
+        self.rate = fraction(self.stream.guessed_rate) or Fraction(USUAL_RATE)
+        self.time_base = fraction(self.stream.time_base) or 1 / self.rate
+        self.origin = Fraction(container.start_time or 0, av.time_base)
+        self.seconds = (container.duration or 0) / av.time_base  # 0 if unknown
+        self.trimmed, self.packets, self.ended = bool(part.start or part.end), list[av.Packet](), False
+        # MPEG-TS has no index, and a seek may land after the last key frame.
+        if part.start and not prompt and container.format.name != "mpegts":
+            container.seek(round((self.origin + part.start) * av.time_base))
+        self.rest = self.frames()
+        if (first := next(self.rest, None)) is None:
+            raise HazeError(f"the video has no frames{' in that time range' * self.trimmed}")
+        self.first, self.coding = first, Coding.of(first.frame)
+        self.turns = round(first.frame.rotation / 90)  # quarter turns to the left that make it upright
 
-    def middle(self) -> np.ndarray:
-        """The frame halfway through, upright."""
-        with opened(self.path, self.format) as container:
-            stream, frame = main_stream(container), self.first
-            start = (container.start_time or 0) / av.time_base
-            if self.format.container != "mpegts":  # it has no index, and a seek may land after the last key frame
-                container.seek(round((start + self.seconds / 2) * av.time_base))
-            for frame in container.decode(stream):
-                if frame.time is None or frame.time >= start + self.seconds / 2:
-                    break
-        return np.ascontiguousarray(np.rot90(self.pixels(frame), self.turns))
+    @property
+    def count(self) -> int:
+        """About how many frames there are; 0 if unknown."""
+        seconds = min(self.seconds, self.part.end or np.inf) - self.part.start
+        return (not self.trimmed and self.stream.frames) or max(round(seconds * self.rate), 0)
 
+    def frames(self) -> Iterator[Decoded]:
+        """When they have `ended`, `packets` holds those of the other streams that came after the last."""
+        yield from self.in_range() if self.trimmed else self.decoded()
+        self.ended = True
 
-def frames_of(container: InputContainer, others: Callable[[av.Packet], None]) -> Iterator[av.VideoFrame]:
-    """The main stream's frames. Packets of the other streams go to `others` as they come."""
-    stream, start, end = main_stream(container), np.inf, -np.inf
-    slots = deque[int | None]()  # AVI stores no times: its nth frame is shown in the slot of its nth packet
-    for packet in container.demux():
-        if (time := packet.dts if packet.pts is None else packet.pts) is not None:
-            start = min(start, float(time * packet.time_base))
-            end = max(end, float((time + (packet.duration or 0)) * packet.time_base))
-        if packet.stream_index == stream.index:
+    def decoded(self) -> Iterator[Decoded]:
+        container, earliest, latest = self.container, np.inf, -np.inf
+        aspect, coded_aspect = fraction(self.stream.sample_aspect_ratio), None
+        slots = deque[int | None]()  # AVI stores no times: its nth frame is shown in the slot of its nth packet
+        following, begun = Fraction(), False
+        for packet in container.demux():
+            if (seconds := packet_time(packet)) is not None:
+                earliest = min(earliest, float(seconds))
+                latest = max(latest, float(seconds + seconds_of(packet.duration or 0, packet)))
+            if packet.stream_index != self.stream.index:
+                self.packets += [packet] * (packet.size > 0)
+                continue
             slots += [packet.dts] * (container.format.name == "avi" and packet.size > 0)
-            for frame in stream.decode(packet):
-                frame.pts = slots.popleft() if slots else frame.pts
-                yield frame
-        elif packet.size:
-            others(packet)
-    stated, found = (container.duration or 0) / av.time_base, max(end, end - start)
-    if container.duration_estimation_method == "stream" and found < stated - MOST_MISSING_SECONDS:
-        raise HazeError(f"the video is cut short: it states {stated:.1f} s and holds {found:.1f} s")
+            try:
+                frames = self.decoder.decode(packet)
+            except av.InvalidDataError:
+                if begun and not self.live:
+                    raise
+                continue  # a recording may begin between key frames
+            for frame in frames:
+                self.admit(frame.width, frame.height)
+                if (now := fraction(self.decoder.sample_aspect_ratio)) != coded_aspect:
+                    aspect, coded_aspect = now if begun else aspect or now, now  # at first the container's counts
+                ticks = slots.popleft() if slots else frame.pts
+                time = following if ticks is None else ticks * self.time_base
+                duration, packets, self.packets = frame.duration * self.time_base or 1 / self.rate, self.packets, []
+                following, begun = time + duration, True
+                yield Decoded(frame, time, duration, aspect, packets)
+        found = max(latest, latest - earliest)
+        if container.duration_estimation_method == "stream" and 0 < found < self.seconds - MOST_MISSING_SECONDS:
+            raise HazeError(f"the video is cut short: it states {self.seconds:.1f} s and holds {found:.1f} s")
+
+    def in_range(self) -> Iterator[Decoded]:
+        """The frames and packets of the time range, with their times counted from its start."""
+        start = self.origin + Fraction(str(self.part.start))
+        end = np.inf if self.part.end is None else self.origin + Fraction(str(self.part.end))
+        waiting: list[av.Packet] = []
+
+        def within(packets: list[av.Packet]) -> list[av.Packet]:
+            return [packet for packet in packets if (time := packet_time(packet)) is not None and start <= time < end]
+
+        for item in self.decoded():
+            waiting += within(item.packets)
+            if item.time >= end + MOST_INTERLEAVE_SECONDS * bool(self.container.streams.audio):
+                break
+            if start <= item.time < end:
+                item.packets, waiting = waiting, []
+                item.shift(-start)
+                yield item
+        self.packets = waiting + within(self.packets)
+        shift_packets(self.packets, -start)

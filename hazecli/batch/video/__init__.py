@@ -1,0 +1,1 @@
+"""Restoring video frame by frame: from a file, a pipe or a live source."""

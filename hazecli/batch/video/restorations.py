@@ -1,0 +1,102 @@
+"""What is done to each frame of a video: as a photo, or as a polarization mosaic."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+
+from hazecli.batch.models import Models
+from hazecli.batch.video.naming import mosaic_endings
+from hazecli.batch.video.shots import FrameFacts
+from hazecli.options import BatchOptions, PolarOptions
+from hazecli.photo.smoothing import PhotoSmoother
+from hazecli.polar.forms import looks_like_frame, read_frame
+from hazecli.polar.frame import Frame
+from hazecli.polar.preview import preview
+from hazecli.polar.restorer import PolarAnalysis, PolarRestorer, PolarResult
+from hazecli.polar.smoothing import PolarSmoother, read_fog
+from hazecli.quality.plain import haze
+
+if TYPE_CHECKING:
+    from hazecli.files.video.decode import Decoded, Video
+
+HAZE_INTERVAL = 25  # frames between two measurements of the haze
+Render = Callable[[], list[np.ndarray | None]]  # gives an image for each output; None is the frame as it is
+
+
+class Restoration(Protocol):
+    pipeline: str  # photo or dofp
+    kind: str  # as --json gives it
+    found: str | None  # a mosaic's sensor and layout
+    endings: list[str]  # of the outputs' names; one without a suffix is a video, and the others are TIFFs
+
+    def analyse(self, item: "Decoded") -> tuple[FrameFacts, Render]:
+        """Takes the frames in order. The rendering may then run in any thread."""
+
+
+class PhotoRestoration:
+    pipeline, kind = "photo", "video"
+    found: str | None = None
+
+    def __init__(self, video: "Video", models: Models, options: BatchOptions) -> None:
+        self.restorer, self.options, self.turns, self.endings = models.photo, options.photo, video.turns, [""]
+        self.smoother, self.task, self.age = PhotoSmoother(self.restorer, options.photo), "", 0
+
+    def analyse(self, item: "Decoded") -> tuple[FrameFacts, Render]:
+        shown = item.space.to_srgb(item.pixels)
+        analysis = self.smoother(self.restorer.read(shown, self.options, self.turns))
+        new_shot = self.smoother.new_shot
+        self.age, self.task = 0 if new_shot or analysis.task != self.task else self.age + 1, analysis.task
+
+        def render() -> list[np.ndarray | None]:
+            if analysis.changes_nothing or self.options.strength == 0:
+                return [None]
+            restored = self.restorer.render(shown, analysis, self.options.strength, item.pixels.dtype)
+            return [item.space.from_srgb(restored, item.pixels)]
+
+        return FrameFacts(analysis.task, new_shot, None if self.age % HAZE_INTERVAL else haze(shown)), render
+
+
+class MosaicSequence:
+    """Reads the frames of one camera and smooths their fog and tone. The first tells a mono from a colour sensor."""
+
+    def __init__(self, restorer: PolarRestorer, options: PolarOptions) -> None:
+        self.restorer, self.options, self.smoother = restorer, options, PolarSmoother(restorer, options.dehaze)
+
+    def analyse(self, pixels: np.ndarray) -> tuple[Frame, PolarAnalysis]:
+        frame = read_frame(pixels, self.options)
+        self.options = replace(self.options, sensor="mono" if frame.colours is None else "colour")
+        return frame, self.smoother(read_fog(self.restorer, frame))
+
+    def render(self, frame: Frame, analysis: PolarAnalysis) -> PolarResult:
+        return self.restorer(frame, self.options.dehaze, analysis)
+
+
+class MosaicRestoration:
+    pipeline = "dofp"
+
+    def __init__(self, video: "Video", models: Models, options: BatchOptions) -> None:
+        self.restorer, self.options = models.polar, options.polar
+        self.sequence, frame = MosaicSequence(self.restorer, self.options), read_frame(video.first.pixels, self.options)
+        self.kind, self.endings = frame.kind, mosaic_endings(options)
+        self.found: str | None = frame.description
+
+    def analyse(self, item: "Decoded") -> tuple[FrameFacts, Render]:
+        frame, analysis = self.sequence.analyse(item.pixels)
+
+        def render() -> list[np.ndarray | None]:
+            result = self.sequence.render(frame, analysis)
+            return [result.picture, result.s0, result.dolp, result.aop, preview(frame, result)]
+
+        task = "polar" if self.options.dehaze else "polar-no-dehaze"
+        return FrameFacts(task, self.sequence.smoother.new_shot, dehazed=analysis.maps is not None), render
+
+
+def holds_mosaics(video: "Video", options: BatchOptions) -> bool:
+    """Under the kind `auto`, the first frame tells."""
+    return options.kind == "dofp" or (options.kind == "auto" and looks_like_frame(video.first.pixels[..., :3]))
+
+
+def restoration_for(video: "Video", models: Models, options: BatchOptions) -> Restoration:
+    return (MosaicRestoration if holds_mosaics(video, options) else PhotoRestoration)(video, models, options)
