@@ -1,4 +1,4 @@
-"""Restore a photo with a graph from `hazecli export`. It needs OpenCV 5 and nothing of hazecli.
+"""Restore a photo with a graph from `hazecli export`. It needs OpenCV and nothing of hazecli.
 
 python run_exported.py GRAPH.onnx INPUT OUTPUT
 """
@@ -11,4 +11,5 @@ graph, source, target = sys.argv[1:]
 network = cv2.dnn.readNetFromONNX(graph)
 image = cv2.imread(source, cv2.IMREAD_COLOR_RGB)
 network.setInput(image[None], "image")
-cv2.imwrite(target, cv2.cvtColor(network.forward("restored")[0], cv2.COLOR_RGB2BGR))
+restored = network.forward("restored")[0].astype("uint8")  # OpenCV 4 gives the same values as float32
+cv2.imwrite(target, cv2.cvtColor(restored, cv2.COLOR_RGB2BGR))

@@ -37,8 +37,14 @@ def renumber(graph: onnx.GraphProto) -> None:
             values[:] = [names.setdefault(name, f"v{len(names)}") for name in values]
 
 
+def pruned(model: onnx.ModelProto) -> onnx.ModelProto:
+    """With the shape of every value, and without what no output depends on."""
+    inputs, outputs = ([slot.name for slot in slots] for slots in (model.graph.input, model.graph.output))
+    return Extractor(infer_shapes(model)).extract_model(inputs, outputs)
+
+
 def folded(model: onnx.ModelProto) -> onnx.ModelProto:
-    """With its shapes and constants worked out, and no unused node."""
+    """Pruned, and with its constants worked out."""
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC  # standard operators only
     options.intra_op_num_threads, options.log_severity_level = 1, FATAL_ONLY
@@ -50,5 +56,4 @@ def folded(model: onnx.ModelProto) -> onnx.ModelProto:
     del graph.value_info[:]
     for slot in graph.output:
         slot.type.tensor_type.ClearField("shape")
-    result = infer_shapes(helper.make_model(graph, opset_imports=model.opset_import, ir_version=model.ir_version))
-    return Extractor(result).extract_model([slot.name for slot in graph.input], [slot.name for slot in graph.output])
+    return pruned(helper.make_model(graph, opset_imports=model.opset_import, ir_version=model.ir_version))

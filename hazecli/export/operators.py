@@ -33,7 +33,7 @@ def compared(operator: str, *values: Any) -> Traced:
 def reduced(operator: str, x: Traced, axis: Any = None, keepdims: bool = False) -> Traced:
     axes = normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim)
     kept = tuple(1 if n in axes else size for n, size in enumerate(x.shape))
-    result = replace(x.then(kept, operator, x.builder.integers(axes)), dtype=FLOAT)
+    result = replace(x.then(kept, operator, x.builder.integers([*map(x.stored_axis, axes)])), dtype=FLOAT)
     return result if keepdims else result.reshape([size for n, size in enumerate(x.shape) if n not in axes])
 
 
@@ -74,7 +74,7 @@ def interpolated(x: Traced, knots: Any, values: Any) -> Traced:
 def in_order(x: Traced) -> Traced:
     """Along the last axis. OpenCV's TopK must leave a value out, so it is given one more than the largest."""
     longer = np.concatenate([x, x.max(-1, keepdims=True)], -1)
-    return longer.then(x.shape, "TopK", x.builder.integers(x.shape[-1:]), outputs=2, largest=0, axis=x.ndim - 1)
+    return longer.then(x.shape, "TopK", x.builder.integers(x.shape[-1:]), outputs=2, largest=0, axis=x.stored_axis(-1))
 
 
 @translates(np.quantile)

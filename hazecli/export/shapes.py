@@ -25,9 +25,9 @@ def indexed(x: Traced, index: Any) -> Traced:
 def taken_along(x: Traced, places: np.ndarray, axis: int) -> Traced:
     shape, step = (*x.shape[:axis], len(places), *x.shape[axis + 1 :]), places[:2][-1] - places[0] or 1
     if step > 0 and (np.diff(places) == step).all():
-        bounds = (places[0], places[-1] + 1, axis, step)
+        bounds = (places[0], places[-1] + 1, x.stored_axis(axis), step)
         return x.then(shape, "Slice", *(x.builder.integers([n]) for n in bounds))
-    return x.then(shape, "Gather", x.builder.integers(places.tolist()), axis=axis)
+    return x.then(shape, "Gather", x.builder.integers(places.tolist()), axis=x.stored_axis(axis))
 
 
 @translates(np.repeat)
@@ -49,7 +49,7 @@ def concatenated(arrays: Sequence[Any], axis: int = 0) -> Traced:
     first, *rest = parts = traced(*arrays)
     axis %= first.ndim
     shape = (*first.shape[:axis], sum(part.shape[axis] for part in parts), *first.shape[axis + 1 :])
-    return first.then(shape, "Concat", *(part.name for part in rest), axis=axis)
+    return first.then(shape, "Concat", *(part.name for part in rest), axis=first.stored_axis(axis))
 
 
 @translates(np.stack)

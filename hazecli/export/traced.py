@@ -19,6 +19,11 @@ def translates(function: object) -> Callable[[Callable[..., Any]], Callable[...,
     return lambda translation: TRANSLATIONS.setdefault(function, translation)
 
 
+def stored_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """OpenCV 4 has no tensors of fewer than two axes."""
+    return (1, 1, *shape)[-max(2, len(shape)) :]
+
+
 @dataclass(frozen=True, eq=False)
 class Traced(NDArrayOperatorsMixin):
     """In the graph it is float32 whatever its `dtype`: integers are whole floats, and booleans 0 and 1."""
@@ -41,6 +46,9 @@ class Traced(NDArrayOperatorsMixin):
         """An array of this shape that takes no memory, on which NumPy works out the shape of a result."""
         return np.broadcast_to(np.False_, self.shape)
 
+    def stored_axis(self, axis: int) -> int:
+        return axis % self.ndim + max(0, 2 - self.ndim)
+
     def then(self, shape: tuple[int, ...], operator: str, *others: str, **attributes: Any) -> "Traced":
         """The result, of `shape`, of a node whose first input is this array."""
         return replace(self, name=self.builder.node(operator, self.name, *others, **attributes), shape=shape)
@@ -52,7 +60,11 @@ class Traced(NDArrayOperatorsMixin):
 
     def reshape(self, *shape: Any) -> "Traced":
         new = self.blank.reshape(*shape).shape
-        return self if new == self.shape else self.then(new, "Reshape", self.builder.integers(new))
+        return (
+            replace(self, shape=new)
+            if stored_shape(new) == stored_shape(self.shape)
+            else self.then(new, "Reshape", self.builder.integers(stored_shape(new)))
+        )
 
     def transpose(self, *axes: int) -> "Traced":
         return self.then(self.blank.transpose(axes).shape, "Transpose", perm=axes)
@@ -98,6 +110,6 @@ def traced(*values: Any) -> list[Traced]:
     """Arrays and numbers as constants in the graph of the traced array among them."""
     builder = next(value.builder for value in values if isinstance(value, Traced))
     return [
-        x if isinstance(x, Traced) else Traced(builder, builder.constant(np.asarray(x, np.float32)), np.shape(x))
+        x if isinstance(x, Traced) else Traced(builder, builder.constant(np.atleast_2d(np.float32(x))), np.shape(x))
         for x in values
     ]

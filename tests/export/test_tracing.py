@@ -7,6 +7,7 @@ import pytest
 
 from hazecli.export.engine import TracingEngine
 from hazecli.export.folding import folded
+from hazecli.export.opencv import for_opencv
 from hazecli.imaging.pixels import resized
 
 IMAGE = np.random.default_rng(0).random((24, 30, 3), np.float32)
@@ -39,7 +40,7 @@ def tracing():
 def test_a_traced_function_equals_the_function(name):
     engine, x = tracing()
     engine.output("y", FUNCTIONS[name](x))
-    content, expected = folded(engine.builder.model()).SerializeToString(), FUNCTIONS[name](IMAGE)
+    content, expected = for_opencv(folded(engine.builder.model())).SerializeToString(), FUNCTIONS[name](IMAGE)
     net = cv2.dnn.readNetFromONNX(np.frombuffer(content, np.uint8))
     net.setInput(cv2.Mat(IMAGE, wrap_channels=False))
     for result in (onnxruntime.InferenceSession(content).run(None, {"x": IMAGE})[0], net.forward()):
