@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
 from hazecli.errors import HazeError, UsageError
-from hazecli.files.image.decode import read_photo
+from hazecli.files.image.decode import decode, read_photo, single_page
 from hazecli.imaging.channels import checked_photo, colour_of
+from hazecli.imaging.colour_space import SRGB
 from hazecli.imaging.pixels import converted, to_planes
 from hazecli.inputs.angle_files import group_angle_files
 from hazecli.inputs.loading import load_frame
@@ -93,8 +94,9 @@ def read_rgb(path: Path) -> np.ndarray:
 
 
 def read_grey(path: Path) -> np.ndarray:
+    """A depth map or a mask as float32 (H, W), from its stored values and with no colour management."""
     with naming(path):
-        return to_planes(colour_of(read_photo(path))).mean(0)
+        return to_planes(colour_of(single_page(replace(decode(path), space=SRGB)))).mean(0)
 
 
 def read_frame_file(item: Input, options: PolarOptions | None = None) -> Frame:

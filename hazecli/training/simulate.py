@@ -11,10 +11,11 @@ import numpy as np
 
 from hazecli.errors import HazeError, UsageError
 from hazecli.files import formats
-from hazecli.files.atomic import write_whole
+from hazecli.files.atomic import whole_file
 from hazecli.files.image.encode import encode_plain
 from hazecli.files.image.maps import encode_map
 from hazecli.imaging.pixels import converted, to_planes
+from hazecli.inputs.access import Access, access_of, create_file, create_folder
 from hazecli.inputs.angle_files import group_angle_files
 from hazecli.inputs.scan import Input, identity, scan, stem_of
 from hazecli.options import PolarOptions
@@ -82,17 +83,27 @@ def burst_pairs(name: str, burst: list[Input], how: Simulation) -> Files:
         yield f"input/{name}/{n + 1}.tif", encode_map(read_frame_file(item, how.frames).mosaic)
 
 
-def planned(inputs: list[Input], how: Simulation) -> list[tuple[str, Files]]:
-    """The name of each piece of work, and its files, which are made when they are asked for."""
+def planned(inputs: list[Input], how: Simulation) -> list[tuple[str, list[Input], Files]]:
+    """Each piece of work's name, inputs and files, which are made when they are asked for."""
     if how.task in TASKS:
         depths = depth_maps(how.depth)
-        return [(stem_of(item), photo_pairs(item, depths.get(item.path.stem), how)) for item in inputs]
+        return [(stem_of(item), [item], photo_pairs(item, depths.get(item.path.stem), how)) for item in inputs]
     if how.task != "bursts":
-        return [(stem_of(item), polar_pairs(item, how)) for item in group_angle_files(inputs)]
+        return [(stem_of(item), [item], polar_pairs(item, how)) for item in group_angle_files(inputs)]
     bursts = defaultdict(list)
     for item in inputs:
         bursts[str(Path(item.name).parent) if os.sep in item.name else item.path.resolve().parent.name].append(item)
-    return [(name, burst_pairs(name, burst, how)) for name, burst in bursts.items()]
+    return [(name, burst, burst_pairs(name, burst, how)) for name, burst in bursts.items()]
+
+
+def write_private(output: Path, name: str, content: bytes, items: list[Input]) -> None:
+    """The file, and the folders that are made for it in `output`, open to no more users than `items` and theirs."""
+    paths = [path for item in items for path in item.paths]
+    for folder in reversed(Path(name).parents[:-1]):
+        create_folder(output / folder, Access().union(*(access_of(path.parent, output) for path in paths)))
+    with whole_file(output / name) as partial:
+        create_file(partial, Access().union(*(access_of(path, output) for path in paths)))
+        partial.write_bytes(content)
 
 
 def simulate(
@@ -101,9 +112,9 @@ def simulate(
     """Writes output/input and output/target, for `hazecli train --pairs`. Yields each input's error, or None."""
     inputs = scan(paths, recursive=True, excluded=output).inputs
     work, protected = planned(inputs, how), {identity(item.path) for item in inputs} - {None}
-    if twice := [name for name, count in Counter(name for name, _ in work).items() if count > 1]:
+    if twice := [name for name, count in Counter(name for name, *_ in work).items() if count > 1]:
         raise UsageError(f"two inputs have the name {twice[0]}, so their pairs would collide")
-    for _, contents in work:
+    for _, items, contents in work:
         try:
             for name, content in contents:
                 path = output / name
@@ -111,7 +122,7 @@ def simulate(
                     raise HazeError(f"{path} would replace an input")
                 if not overwrite and os.path.lexists(path) and path.read_bytes() != content:
                     raise HazeError(f"{path} exists with other content; --overwrite replaces it")
-                write_whole(path, content)
+                write_private(output, name, content, items)
         except HazeError as error:
             yield error
         else:
