@@ -1,12 +1,24 @@
-"""Files that appear only when they are whole."""
+"""Files that appear only when they are whole, and do not replace another unasked."""
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from hazecli.errors import HazeError
+
 PARTIAL_PREFIX = ".hazecli-partial-"
+
+
+class ExistsError(HazeError):
+    """An output's name is taken by another file."""
+
+
+def refuse_replacing(path: Path, why_kept: Callable[[], str | None]) -> None:
+    """Raises ExistsError if there is a file or link at `path`, unless `why_kept` then gives no reason to keep it."""
+    if os.path.lexists(path) and (why := why_kept()):
+        raise ExistsError(f"{path} {why}; --overwrite replaces it")
 
 
 @contextmanager

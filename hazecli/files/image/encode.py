@@ -80,7 +80,8 @@ def encode_photo(pixels: np.ndarray, source: Picture, options: SaveOptions, note
     metadata = replace(source.metadata, colour=colour)
     metadata = fitted(stripped(metadata, notes) if options.strip else metadata, source.format, format, notes)
     bands = source.bands if format is formats.TIFF else None
-    orientation = source.orientation if bands or metadata.georeferencing or metadata.attachments.trailer else 1
+    keeps_rows = bands or metadata.georeferencing or metadata.attachments.trailer or metadata.extended_xmp
+    orientation = source.orientation if keeps_rows else 1
     pixels = as_stored(pixels, orientation)
     if bands:
         pixels, bands = with_photo(source.pixels, bands, pixels)

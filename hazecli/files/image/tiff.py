@@ -89,6 +89,7 @@ def encode_tiff(pixels: np.ndarray, settings: EncoderSettings) -> bytes:
     metadata, count = settings.metadata, pixels.shape[2]
     bands = settings.bands or Bands(3 if count >= 3 else 1, count - 1 if count in (2, 4) else None, count >= 3)
     extra = ["unassalpha" if index == bands.alpha else "unspecified" for index in range(3 if bands.rgb else 1, count)]
+    across, down = metadata.resolution or vips.USUAL_RESOLUTION
     packing = {"compression": "zlib", "compressionargs": {"level": 1}, "predictor": True, "maxworkers": 1}
     with TemporaryDirectory(prefix="hazecli-") as folder:  # in memory, this draft would be one more copy of the pixels
         with tifffile.TiffWriter(path := Path(folder, "draft.tif"), bigtiff=pixels.nbytes > BIGTIFF_BYTES) as tiff:
@@ -98,7 +99,7 @@ def encode_tiff(pixels: np.ndarray, settings: EncoderSettings) -> bytes:
                 planarconfig="contig" if count > 1 else None,
                 extrasamples=extra or None,
                 rowsperstrip=ROWS_PER_STRIP,
-                resolution=tuple(25.4 * density for density in metadata.resolution or vips.USUAL_RESOLUTION),
+                resolution=(25.4 * across, 25.4 * down),
                 resolutionunit="inch",
                 iccprofile=metadata.colour.icc,
                 extratags=[(XMP, "B", len(metadata.xmp), metadata.xmp, False)] if metadata.xmp else [],
