@@ -152,6 +152,12 @@ def test_avif_carries_its_tags_for_other_readers(cli):
         assert (file.streams[0].codec_context.color_primaries, file.streams[0].codec_context.color_trc) == (9, 16)
 
 
+def test_grey_keeps_its_tags_in_avif(cli):
+    png("a.png", pq(light(HAZY[..., 1])), cICP=[1, 16, 0, 1])
+    cli("enhance", "a.png", "--strength", 0, "--format", "avif")
+    assert psnr(shown("enhanced/a.avif"), HAZY[..., 1:2]) > 35
+
+
 @pytest.mark.parametrize(("name", "suffix"), [("pq.png", "tif"), ("linear.tif", "jpg"), ("prophoto.tif", "bmp")])
 def test_a_format_that_cannot_hold_the_space_gets_srgb(cli, name, suffix):
     TWINS[name](name, HAZY)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryFile
 
 import numpy as np
 import tifffile
@@ -13,7 +13,7 @@ from tifftools import Datatype
 from hazecli.files import formats
 from hazecli.files.image import vips
 from hazecli.files.image.reading import decode_with_vips
-from hazecli.files.image.tiff_pages import alpha_band, separate_planes
+from hazecli.files.image.tiff_pages import alpha_band, no_data_value, separate_planes
 from hazecli.files.limits import STACK_PAGES, Admit, several_frames
 from hazecli.files.metadata import tiff_tags
 from hazecli.files.metadata.iptc import iptc_records
@@ -25,7 +25,7 @@ XMP, ROWS_PER_STRIP, BIGTIFF_BYTES = 700, 64, 3 * 2**30
 
 def bands_of(page: TiffPage, masks: list[TiffPage], picture: Picture) -> Bands | None:
     """None for plain grey or RGB, with or without alpha."""
-    count, no_data = picture.pixels.shape[-1], page.tags.valueof(GDAL_NODATA)
+    count, no_data = picture.pixels.shape[-1], no_data_value(page)
     as_stored = page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR)
     if not (as_stored and page.bitspersample == 8 * picture.pixels.itemsize):
         picture.notes.extend(["its no-data pixels could not be kept"] * bool(no_data is not None or masks))
@@ -35,7 +35,7 @@ def bands_of(page: TiffPage, masks: list[TiffPage], picture: Picture) -> Bands |
     if count == colour + (alpha is not None) and rgb == (colour == 3) and no_data is None and not masks:
         return None
     mask = masks[0].asarray().astype(bool) if masks else None
-    return Bands(colour, alpha, rgb, None if no_data is None else float(no_data.replace(",", ".")), mask)
+    return Bands(colour, alpha, rgb, no_data, mask)
 
 
 def with_tags(metadata: Metadata, path: Path, page: TiffPage, notes: list[str]) -> Metadata:
@@ -91,8 +91,10 @@ def encode_tiff(pixels: np.ndarray, settings: EncoderSettings) -> bytes:
     extra = ["unassalpha" if index == bands.alpha else "unspecified" for index in range(3 if bands.rgb else 1, count)]
     across, down = metadata.resolution or vips.USUAL_RESOLUTION
     packing = {"compression": "zlib", "compressionargs": {"level": 1}, "predictor": True, "maxworkers": 1}
-    with TemporaryDirectory(prefix="hazecli-") as folder:  # in memory, this draft would be one more copy of the pixels
-        with tifffile.TiffWriter(path := Path(folder, "draft.tif"), bigtiff=pixels.nbytes > BIGTIFF_BYTES) as tiff:
+    with TemporaryFile() as draft:  # in memory, this draft would be one more copy of the pixels
+        with tifffile.TiffWriter(
+            tifffile.FileHandle(draft, "wb", name="draft.tif"), bigtiff=pixels.nbytes > BIGTIFF_BYTES
+        ) as tiff:
             tiff.write(
                 pixels if count > 1 else pixels[..., 0],
                 photometric="rgb" if bands.rgb else "minisblack",
@@ -109,4 +111,4 @@ def encode_tiff(pixels: np.ndarray, settings: EncoderSettings) -> bytes:
             )
             if bands.mask is not None:
                 tiff.write(bands.mask, photometric="mask", subfiletype=4, software=False, metadata=None)
-        return tiff_tags.with_tags(path, further_tags(settings), metadata.exif, settings.notes)
+        return tiff_tags.with_tags(draft, further_tags(settings), metadata.exif, settings.notes)

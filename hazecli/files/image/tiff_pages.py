@@ -55,3 +55,11 @@ def alpha_band(page: TiffPage) -> int | None:
         return page.samplesperpixel - 1 if page.samplesperpixel in (2, 4) else None
     kinds = enumerate(page.extrasamples, page.samplesperpixel - len(page.extrasamples))
     return next((index for index, kind in kinds if kind != EXTRASAMPLE.UNSPECIFIED), None)
+
+
+def no_data_value(page: TiffPage) -> float | None:
+    """GDAL's, which is text; None if there is none, or it is no number."""
+    try:
+        return float(page.tags.valueof("GDAL_NODATA", "").replace(",", "."))
+    except (AttributeError, ValueError):
+        return None

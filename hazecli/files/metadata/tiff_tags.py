@@ -4,7 +4,7 @@ import io
 import logging
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import tifftools
 from tifftools import Datatype
@@ -72,15 +72,14 @@ def text_tag(text: str) -> dict[str, Any]:
     return {"datatype": Datatype.ASCII, "data": text}
 
 
-def with_tags(path: Path, tags: TiffTags, exif: bytes | None, notes: list[str]) -> bytes:
-    """The TIFF file at `path`, with `tags` and those of `exif` in its first directory."""
+def with_tags(file: BinaryIO, tags: TiffTags, exif: bytes | None, notes: list[str]) -> bytes:
+    """The TIFF `file`, with `tags` and those of `exif` in its first directory."""
     try:
         added = tags | (exif_tags(tifftools.read_tiff(io.BytesIO(exif))["ifds"][0], notes) if exif else {})
-        with path.open("rb") as file:
-            first, *others = tifftools.read_tiff(file)["ifds"]
-            return written([first | {"tags": first["tags"] | added}, *others], first["bigtiff"])
+        first, *others = tifftools.read_tiff(file)["ifds"]
+        return written([first | {"tags": first["tags"] | added}, *others], first["bigtiff"])
     except Exception as error:
         if not exif or isinstance(error, MemoryError):
             raise
         notes.append("its EXIF is damaged, and was left out")
-        return with_tags(path, tags, None, notes)
+        return with_tags(file, tags, None, notes)
