@@ -6,23 +6,20 @@ import shutil
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from hazecli.batch.manifest import Entry, Manifest, file_digest
 from hazecli.errors import HazeError, UsageError
-from hazecli.files.atomic import PARTIAL_PREFIX
+from hazecli.files.atomic import PARTIAL_PREFIX, refuse_replacing
 from hazecli.inputs.access import ALL, Access, Limit, access_of, access_through, create_file, create_folder, limit_of
 from hazecli.inputs.scan import Input
 from hazecli.options import BatchOptions
 
 OWN_FOLDER = ".hazecli"
 WRITE = 0o2
-
-
-class ExistsError(HazeError):
-    """An output's name is taken by a file that did not come from this input and these settings."""
 
 
 class Store:
@@ -62,8 +59,7 @@ class Store:
     def check_free(self, fingerprint: str, names: Iterable[str]) -> None:
         """Raises ExistsError unless each name may be written."""
         for name in [] if self.overwrite else names:
-            if os.path.lexists(path := self.folder / name) and (why := self.why_kept(fingerprint, name)):
-                raise ExistsError(f"{path} {why}; --overwrite replaces it")
+            refuse_replacing(self.folder / name, partial(self.why_kept, fingerprint, name))
 
     def why_kept(self, fingerprint: str, name: str) -> str | None:
         return "exists"

@@ -18,8 +18,9 @@ from hazecli.batch.outcome import Outcome
 from hazecli.batch.plan import possible_names
 from hazecli.batch.report import card
 from hazecli.batch.sequence import FramePrediction, Smoothed, predict_frame
-from hazecli.batch.store import ExistsError, store_for
+from hazecli.batch.store import store_for
 from hazecli.errors import HazeError
+from hazecli.files.atomic import ExistsError
 from hazecli.files.limits import Admit
 from hazecli.inputs.loading import load
 from hazecli.inputs.scan import Input

@@ -39,9 +39,12 @@ def bench(
     """Time each task and model and the polarization pipeline, from file to file, beside two classical methods."""
     from hazecli.bench.cases import cases, computer
     from hazecli.bench.run import run_bench
+    from hazecli.inputs.scan import check_exists
 
-    if wrong := [path for path in files or () if not path.is_file()]:
-        raise UsageError(f"{wrong[0]} is no file")
+    for path in files or ():
+        check_exists(path)
+        if not path.is_file():
+            raise UsageError(f"{path} is no file")
     sizes, models = [parse_size(text) for text in size or ()], model or ["default", "fast"]
     plan, rows, errors = cases(files or (), sizes, models, published, Hardware(device, backend), seconds), [], {}
     with progress_bar() as bar:

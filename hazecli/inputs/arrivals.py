@@ -1,6 +1,7 @@
 """Following folders, and telling when a file that arrives in one is completely written."""
 
 import os
+import re
 import threading
 import time
 from collections.abc import Sequence
@@ -15,6 +16,11 @@ from hazecli.errors import UsageError
 QUIET_SECONDS = 1.0  # without a change, after which a file that no writer holds open is complete
 STALLED_SECONDS = 300.0  # the same for a file that was never seen to be closed
 WAKE_SECONDS = 1.0 if os.name == "nt" else None  # on Windows, Ctrl-C does not end a wait
+
+
+def family(path: Path) -> tuple[Path, str]:
+    """The same for files that wait for each other: a camera's RAW and JPEG, and the four angles of a frame."""
+    return path.parent, re.sub(r"(?<![0-9])0*(0|45|90|135)(?![0-9])", "", path.stem)
 
 
 class Arrivals(FileSystemEventHandler):
@@ -43,8 +49,9 @@ class Arrivals(FileSystemEventHandler):
 
     def add(self, path: Path) -> None:
         with self.news:
+            if not self.changed:  # otherwise `wait` looks again before this file is due
+                self.news.notify()
             self.changed[path] = time.monotonic()
-            self.news.notify()
 
     def on_any_event(self, event: FileSystemEvent) -> None:
         if event.is_directory:
@@ -66,12 +73,11 @@ class Arrivals(FileSystemEventHandler):
                 self.add(Path(os.fsdecode(event.dest_path)) if kind == "moved" else path)
 
     def due_times(self) -> dict[Path, float]:
-        """Files that differ only in their suffix, as a camera's RAW and JPEG do, wait for each other."""
         latest: dict[tuple[Path, str], float] = {}
         for path, changed in self.changed.items():
             due = changed + (STALLED_SECONDS if path in self.writing else QUIET_SECONDS)
-            latest[path.parent, path.stem] = max(due, latest.get((path.parent, path.stem), due))
-        return {path: latest[path.parent, path.stem] for path in self.changed}
+            latest[family(path)] = max(due, latest.get(family(path), due))
+        return {path: latest[family(path)] for path in self.changed}
 
     def wait(self) -> list[Path]:
         """Blocks until there are complete files, and gives each once. Some may be gone again."""

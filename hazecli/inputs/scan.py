@@ -9,6 +9,7 @@ from pathlib import Path
 
 from hazecli.errors import UsageError
 from hazecli.files.formats import Format, format_by_suffix, identify
+from hazecli.inputs.addresses import is_address
 
 SIDECAR_SUFFIXES = (".thm", ".lrv")  # these have a picture's content, but belong to a video
 SYSTEM_FOLDERS = ("@eaDir", "__MACOSX", "$RECYCLE.BIN")
@@ -54,6 +55,14 @@ def identity(path: Path) -> tuple[int, int] | None:
     except OSError:
         return None
     return status.st_dev, status.st_ino
+
+
+def check_exists(path: Path) -> None:
+    """A stream address is not repeated in the error, since it may hold a password."""
+    if not os.path.lexists(path):
+        if is_address(path.as_posix().replace(":/", "://", 1)):  # a Path folds its two slashes
+            raise UsageError("a stream address is no file: only hazecli enhance and hazecli polar read one")
+        raise UsageError(f"no such file or folder: {path}")
 
 
 def examined(path: Path, name: Path) -> Input:
@@ -125,8 +134,7 @@ class Scanner:
     def scan(self, paths: Sequence[Path]) -> Scan:
         unique = dict[tuple[str, str], Input]()
         for path in paths:
-            if not os.path.lexists(path):
-                raise UsageError(f"no such file or folder: {path}")
+            check_exists(path)
             if os.path.isdir(path):
                 unique |= {(os.path.abspath(item.path), item.name): item for item in self.walk(path)}
             elif not self.is_excluded(path, path):

@@ -72,6 +72,16 @@ def test_a_later_file_replaces_no_other_s_output_and_the_watch_goes_on(watching)
     assert next(outcomes).status == "ok"
 
 
+def test_twins_and_angle_files_arrive_together(tmp_path):
+    waiting = arrivals.Arrivals([], recursive=False)
+    for name in ("a_000.png", "b.CR2", "a_045.png", "a_090.png", "c_1.png", "a_135.png", "b.JPG", "c_2.png"):
+        waiting.add(tmp_path / name)
+        time.sleep(0.02)
+    due = waiting.due_times()
+    groups = [[path.name[0] for path in due if due[path] == at] for at in sorted(set(due.values()))]
+    assert groups == [["c"], ["a"] * 4, ["b"] * 2, ["c"]]
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGINT")
 def test_the_command_resumes_is_idle_and_ends_well_on_ctrl_c(cli):
     save("in/a.png", PHOTO)

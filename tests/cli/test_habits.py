@@ -83,6 +83,13 @@ def test_a_wrong_call_writes_nothing(cli, call):
     assert outputs(".") == before
 
 
+@pytest.mark.parametrize("command", ["score", "bench", "score . --reference"])
+def test_a_command_that_reads_no_streams_does_not_repeat_a_password(cli, command):
+    save("a.png", PHOTO)
+    message = cli(*command.split(), "rtsp://me:secret@127.0.0.1/live", status=2).err
+    assert "stream address" in message and "secret" not in message
+
+
 def test_exclude_takes_names_paths_and_folders_in_either_case(cli):
     for name in ("a.png", "b.JPG", "thumbs/c.png", "day/d.png", "day/e.png", "night/d.png"):
         save(f"in/{name}", PHOTO)
