@@ -1,5 +1,6 @@
 """The Python functions for arrays. Each loads its model once and keeps it."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -9,8 +10,10 @@ from hazecli.options import Hardware, PhotoOptions, PolarOptions
 from hazecli.options.polar import AngleOrder
 from hazecli.photo.models import open_restorer
 from hazecli.photo.restorer import PhotoRestorer
+from hazecli.polar.calibration import Calibration
 from hazecli.polar.forms import read_frame
-from hazecli.polar.restorer import PolarRestorer, PolarResult
+from hazecli.polar.restorer import PolarRestorer
+from hazecli.polar.result import PolarResult
 from hazecli.runtime.records import Record, find_model
 
 
@@ -63,6 +66,9 @@ def restore_polar(
     order: AngleOrder | None = None,
     tiles: AngleOrder | None = None,
     black_level: float = 0.0,
+    dark: np.ndarray | Sequence[np.ndarray] | None = None,
+    flat: np.ndarray | Sequence[np.ndarray] | None = None,
+    method: str = "network",
     model: str | Path = "default",
     device: str = "auto",
     backend: str | None = None,
@@ -70,8 +76,8 @@ def restore_polar(
     """Denoise and dehaze a polarization frame, and give its S0, DoLP, AoP and picture.
 
     `frame` is a mosaic (H, W), or a stack (4, H, W), (4, H, W, 3) or (H, W, 4): uint8, uint16 or float.
-    The keywords are the options of `hazecli polar`.
+    The keywords are the options of `hazecli polar`; `dark` and `flat` are each a frame, or a list of frames to average.
     """
-    options = PolarOptions(dehaze, model, sensor, layout, order, tiles, black_level)
+    options = PolarOptions(dehaze, model, sensor, layout, order, tiles, black_level, method=method)
     restorer = polar_restorer(model, Hardware(device, backend), stamp(model, "polar"))
-    return restorer(read_frame(np.asarray(frame), options), dehaze)
+    return restorer(read_frame(np.asarray(frame), options, Calibration.of(dark, flat, options)), options.dehaze)

@@ -20,6 +20,9 @@ ARCHITECTURES = {
         "photo", "hazecli.nets.photo.networks:PublishedMKoIE", "hazecli.training.photo.jobs:PublishedTrainer"
     ),
     "polar-two-stage": Architecture(
-        "polar", "hazecli.nets.polar.networks:TwoStage", "hazecli.training.polar.job:PolarTrainer"
+        "polar", "hazecli.nets.polar.networks:TwoStage", "hazecli.training.polar.trainer:PolarTrainer"
+    ),
+    "polar-published": Architecture(
+        "polar", "hazecli.nets.polar.networks:PublishedTwoStage", "hazecli.training.polar.trainer:PublishedPolarTrainer"
     ),
 }

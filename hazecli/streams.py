@@ -11,7 +11,7 @@ from hazecli.batch.video.restorations import MosaicSequence
 from hazecli.options import Hardware, PhotoOptions, PolarOptions
 from hazecli.options.polar import AngleOrder
 from hazecli.photo.smoothing import PhotoSmoother
-from hazecli.polar.restorer import PolarResult
+from hazecli.polar.result import PolarResult
 
 
 class PhotoStream:

@@ -33,7 +33,9 @@ def pictures(item: Input, outcome: Outcome, options: BatchOptions, admit: Admit)
 
 
 def assess(item: Input, outcome: Outcome, options: BatchOptions, admit: Admit) -> tuple[np.ndarray, np.ndarray] | None:
-    """Fills in the outcome's scores, and returns the two pictures."""
+    """Fills in the outcome's scores, and returns the two pictures. A frame saved without its picture gets none."""
+    if outcome.task and outcome.task.startswith("polar") and "picture" not in options.polar.outputs:
+        return None
     try:
         pair, window = pictures(item, outcome, options, admit), None if options.scores_all else SAMPLE_WINDOW
         outcome.before, outcome.after = (score(picture, niqe_window=window) for picture in pair)

@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict
 
 from hazecli.batch.manifest import file_digest
+from hazecli.inputs.calibration import load_calibration
 from hazecli.inputs.scan import Input
 from hazecli.options import BatchOptions
 from hazecli.runtime.records import checksum, find_model
@@ -18,6 +19,10 @@ def settings_of(pipeline: str, options: BatchOptions) -> str:
     name = chosen.get("model", "default")
     model = find_model("default" if name == "fast" else name, "photo" if pipeline == "photo" else "polar")
     chosen |= {"model": name == "fast", "revision": REVISION, "weights": model.record.checksums}
+    if pipeline != "photo":  # these count by their content
+        calibration = load_calibration(options.polar)
+        frames = {"dark": calibration.dark, "flat": calibration.gain}
+        chosen |= {name: checksum(frame.tobytes()) for name, frame in frames.items() if frame is not None}
     return json.dumps(chosen, sort_keys=True)
 
 

@@ -3,6 +3,7 @@
 import threading
 from functools import cached_property
 
+from hazecli.inputs.calibration import load_calibration
 from hazecli.options import BatchOptions
 from hazecli.photo.models import open_restorer
 from hazecli.photo.restorer import PhotoRestorer
@@ -19,6 +20,7 @@ class Models:
         self.engine: Engine = self.polar.engine if options.kind == "dofp" else self.photo.engine
         if options.kind != "dofp":
             self.photo.check_options(options.photo)
+        load_calibration(options.polar)
 
     @cached_property
     def photo(self) -> PhotoRestorer:

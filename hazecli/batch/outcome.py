@@ -23,6 +23,7 @@ class Outcome:
     outputs: list[Path] = field(default_factory=list)  # the main one first
     error: str | None = None
     found: str | None = None  # a frame's form, sensor and layout
+    dehazed: bool | None = None  # whether fog was removed from a polarization frame
     notes: list[str] = field(default_factory=list)
     megapixels: float = 0.0
     frames: int = 0  # of a video
@@ -76,5 +77,6 @@ class Outcome:
             "before": self.before and self.before.values,
             "after": self.after and self.after.values,
         }
+        always |= {} if self.dehazed is None else {"dehazed": self.dehazed}
         seconds = {"seconds": round(sum(self.stages.values()), 4)}
         return {**always, **seconds, **{key: value for key, value in where_known.items() if value}}

@@ -46,7 +46,7 @@ BlackLevel = Annotated[float, Option(metavar="N", help="A polarization frame's v
 RawSize = Annotated[str | None, Option(metavar="WxH", help="Of a headerless file, such as 2448x2048.")]
 PixelFormat = Annotated[
     str | None,
-    Option(metavar="NAME", help="Of a headerless file: Mono8, Mono10, Mono12, Mono16, Mono12p or Mono12Packed."),
+    Option(metavar="NAME", help="Of a headerless file, such as Polarized8, Mono12Packed or BayerRGPolarized10p."),
 ]
 Start = Annotated[str | None, Option(metavar="TIME", help="Restore a video from here on, such as 90 or 1:30.")]
 End = Annotated[str | None, Option(metavar="TIME", help="Restore a video up to here.")]

@@ -7,12 +7,16 @@ from pathlib import Path
 from hazecli.errors import UsageError
 from hazecli.options.checks import one_of
 
-AngleOrder = tuple[
-    int, int, int, int
-]  # four polarizer angles in degrees: a 2x2 cell row by row, or the pages of a stack
+AngleOrder = tuple[int, int, int, int]  # polarizer angles in degrees: a 2x2 cell row by row, or a stack's pages
 ANGLES: AngleOrder = (0, 45, 90, 135)
 SONY: AngleOrder = (90, 45, 135, 0)
-PIXEL_FORMATS = ("8", "10", "12", "16", "12p", "12packed")
+PIXEL_FORMATS = ("8", "10", "12", "16", "10p", "10packed", "12p", "12packed")
+MAKERS_PREFIX = re.compile(r"(pixelformat)?(polarized?)?(mono|bayerrg)?(polarized?)?")
+OUTPUT_ENDINGS = {  # what follows the input's stem, in the order in which the files are listed
+    "picture": ".png",
+    **{name: f"_{name}.tif" for name in ("s0", "dolp", "aop", "s1", "s2", "angles", "valid")},
+    "preview": "_preview.jpg",
+}
 
 
 def parse_layout(text: str) -> AngleOrder:
@@ -35,13 +39,29 @@ class PolarOptions:
     black_level: float = 0.0  # in the file's own values
     raw_size: tuple[int, int] | None = None  # width and height of a headerless file
     pixel_format: str | None = None  # of a headerless file
+    dark: Path | None = None  # a frame taken with no light, or a folder of them
+    flat: Path | None = None  # and of even, unpolarized light
+    method: str = "network"  # or bilinear, which only interpolates
+    outputs: tuple[str, ...] = ("picture", "s0", "dolp", "aop", "preview")  # keys of OUTPUT_ENDINGS
 
     def __post_init__(self) -> None:
         one_of("sensor", self.sensor, ("auto", "mono", "colour"))
+        one_of("method", self.method, ("network", "bilinear"))
+        if self.method == "bilinear":
+            object.__setattr__(self, "dehaze", False)
+        for name in self.outputs or ("",):
+            one_of("an output", name, tuple(OUTPUT_ENDINGS))
+        object.__setattr__(self, "outputs", tuple(name for name in OUTPUT_ENDINGS if name in self.outputs))
         if self.pixel_format:
-            name = re.sub(r"^(polarized|polarize)?(mono|bayerrg)", "", self.pixel_format.lower().replace("_", ""))
-            one_of("pixel format", name, PIXEL_FORMATS)
+            given = self.pixel_format.lower().replace("_", "")
+            if (name := MAKERS_PREFIX.sub("", given, 1)) not in PIXEL_FORMATS:
+                raise UsageError(
+                    f"a pixel format is Mono, Polarized, BayerRG or BayerRGPolarized with one of "
+                    f"{', '.join(PIXEL_FORMATS)}, such as Polarized12p; not {self.pixel_format!r}"
+                )
             object.__setattr__(self, "pixel_format", name)
+            if "bayerrg" in given and self.sensor == "auto":
+                object.__setattr__(self, "sensor", "colour")
         for angles in (self.layout, self.order, self.tiles):
             if angles is not None:
                 parse_layout(",".join(map(str, angles)))

@@ -3,10 +3,15 @@
 import cv2
 import numpy as np
 
+from hazecli.imaging.pixels import resized
+
 BAYER = np.array([[0, 1], [1, 2]])  # the channel of each cell of a 2x2 group
 BINOMIAL = np.array([1, 4, 6, 4, 1], np.float32) / 16
 MOST_GAIN = 3.0  # of a weak colour's detail, which is mostly noise
 CHROMA_SMOOTHING = 5.0  # cells of blur for each unit of relative noise
+SAMPLE_SIDE = 96  # of the thumbnail on which a frame's colours are judged
+AIRLIGHT_SELECTIVITY = 8  # exponent of a place's share of airlight, in its weight for the airlight's colour
+BALANCE_NORM, MOST_BALANCE = 3, 3.0  # the exponent of Shades of Grey, and the most gain over green or under it
 
 
 def cell_channels(height: int, width: int) -> np.ndarray:
@@ -39,8 +44,8 @@ def separate(mosaic: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def smooth_hue(colours: np.ndarray, noise: float, maps: np.ndarray | None) -> np.ndarray:
     """Each channel's share (h, w, 3) of S0, with a mean of 1: without the fog of `maps`, and smoothed to suit `noise`.
 
-    `noise` is a pixel's deviation over the mean. The airlight is given the colour of the frame's darkest parts, which
-    are nearly all airlight.
+    `noise` is a pixel's deviation over the mean. The airlight is given the colour of the parts that are nearly all
+    airlight.
     """
     height, width = colours.shape[:2]
     radius = noise * CHROMA_SMOOTHING * (1 if maps is None else float(maps[3].mean()))
@@ -50,9 +55,21 @@ def smooth_hue(colours: np.ndarray, noise: float, maps: np.ndarray | None) -> np
     light = cv2.GaussianBlur(light, (0, 0), max(radius / shrink, 0.3))
     floor = 0.01 * abs(float(light.mean())) + 1e-12
     if maps is not None:
-        darkest = np.percentile(cv2.resize(light, (96, 96), interpolation=cv2.INTER_AREA), 3, (0, 1)).clip(floor)
-        light -= cv2.resize(maps[0], size)[..., None] * (darkest / darkest.mean())
+        airlight = resized(maps[0], *size)[..., None]
+        small = [resized(image, SAMPLE_SIDE, SAMPLE_SIDE).reshape(SAMPLE_SIDE**2, -1) for image in (light, airlight)]
+        weights = (small[1] / small[0].mean(1, keepdims=True).clip(floor)).clip(0.01, 1) ** AIRLIGHT_SELECTIVITY
+        colour = (small[0] * weights / weights.sum()).sum(0).clip(floor)
+        light -= airlight * (colour / colour.mean())
         grey = light.mean(-1, keepdims=True)
         light += np.maximum(10 * floor - grey, 0)  # where little is left, its colour is noise
     light = light.clip(0) + floor
     return light / light.mean(-1, keepdims=True)
+
+
+def white_balance(colours: np.ndarray, saturated: np.ndarray | None) -> np.ndarray:
+    """Three gains, 1 for green, by Shades of Grey (Finlayson and Trezzi, 2004) over what is not saturated."""
+    small = resized(colours, SAMPLE_SIDE, SAMPLE_SIDE).clip(0)
+    if saturated is not None:
+        small *= resized(saturated.view(np.uint8) * np.uint8(255), SAMPLE_SIDE, SAMPLE_SIDE)[..., None] == 0
+    light = ((small / (small.mean() + 1e-12)) ** BALANCE_NORM).mean((0, 1)) ** (1 / BALANCE_NORM) + 1e-6
+    return (light[1] / light).clip(1 / MOST_BALANCE, MOST_BALANCE)

@@ -16,6 +16,8 @@ CLEAR_PEAK, SECOND_PEAK = 8.0, 2.5  # power over that of the surroundings
 SIGNIFICANT = 4.5  # standard deviations
 NOISY = 0.07  # deviation of the noise over the mean, from which a peak may be hidden
 LEAST_POLARIZATION, LEAST_COLOUR, STRONG_COLOUR, MOST_CHEQUER = 0.002, 0.004, 0.02, 0.12  # amplitudes over the mean
+BLOCK, STRIPS = 8, 12  # periods of four pixels a side, and the most rows of such blocks that are taken
+MOST_UNEVENNESS = 0.02  # deviation of the cells' balance, over S0
 Frequency = tuple[float, float]  # cycles a pixel, down and across
 POLARIZERS: tuple[Frequency, ...] = ((0, 0.5), (0.5, 0))
 RED_AGAINST_BLUE: tuple[Frequency, ...] = ((0, 0.25), (0.25, 0))
@@ -86,12 +88,29 @@ class Spectra:
         return bool(strong and corner.mean() > 0.7 * middle)
 
 
+def has_even_cells(plane: np.ndarray) -> bool:
+    """Whether adjacent 2x2 cells agree in the balance of their two orthogonal pairs, as far as noise allows.
+
+    By Malus's law that balance is the sensor's own in every cell. A halftone screen has a colour mosaic's period of
+    four pixels, but its balance changes within that period.
+    """
+    step, scale = 4 * BLOCK, abs(float(plane[::7, ::7].mean())) + 1e-12
+    rows = np.linspace(0, len(plane) // step - 1, min(len(plane) // step, STRIPS)).astype(int)[:, None] * step
+    strips = plane[rows + np.arange(step), : plane.shape[1] // step * step].astype(np.float32) / scale
+    periods = strips.reshape(len(rows), BLOCK, 2, 2, -1, BLOCK, 2, 2).mean((1, 5))  # each block's mean period
+    a, b, c, d = (periods[:, :, y, :, :, x] for y, x in np.ndindex(2, 2))
+    balances = (x / (np.abs(a + b + c + d) / 2 + 0.2) for x in (a + d - b - c, a + b - c - d, a + c - b - d))
+    unevenness = min(np.median(balance.std((1, 3))) for balance in balances)
+    noise = np.median(np.abs(strips[:, 4:] - strips[:, :-4])) / BLOCK
+    return bool(unevenness <= MOST_UNEVENNESS + 2 * noise)
+
+
 def is_mosaic(plane: np.ndarray) -> bool:
     """Whether an (H, W) plane is a DoFP mosaic, mono or colour."""
     if min(plane.shape) < SMALLEST_FRAME:
         return False
     local = Spectra(plane, *LOCAL)
-    if local.amplitude(CHEQUER) > MOST_CHEQUER:
+    if local.amplitude(CHEQUER) > MOST_CHEQUER or not has_even_cells(plane):
         return False
     weaker, stronger = sorted(map(local.peak, POLARIZERS))
     if stronger > CLEAR_PEAK and weaker > SECOND_PEAK and local.outweighs_artefacts():

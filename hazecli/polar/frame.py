@@ -8,6 +8,7 @@ import numpy as np
 from hazecli.errors import HazeError
 from hazecli.options.polar import ANGLES, SONY, AngleOrder
 from hazecli.polar import colour, mosaic
+from hazecli.polar.defects import mended
 from hazecli.polar.detect import is_colour
 from hazecli.polar.stokes import from_angles
 
@@ -23,6 +24,9 @@ class Frame:
     layout: AngleOrder = SONY  # Sony's, or another whose diagonals are orthogonal pairs too
     stack: np.ndarray | None = None  # (4, H, W): the grey angles that the mosaic was made from, at twice their size
     codes: np.ndarray | None = None  # the stored integers, if `mosaic` is just those over their full scale
+    code_step: float = 0.0  # one stored integer, as a fraction of full scale
+    saturated: np.ndarray | None = None  # bool, of `size`: where a saturated pixel enters the result; None if nowhere
+    method: str = "network"  # or bilinear: how it is to be interpolated
 
     @property
     def kind(self) -> str:
@@ -33,6 +37,12 @@ class Frame:
         if self.stack is not None:
             return from_angles(self.stack)
         return from_angles(mosaic.interpolate(self.mosaic, self.layout))[:, : self.size[0], : self.size[1]]
+
+    def white_balance(self) -> np.ndarray:
+        """The picture's three gains. Only a colour mosaic gets any: a stack's images have been developed already."""
+        if self.colours is None or self.stack is not None:
+            return np.ones(3, np.float32)
+        return colour.white_balance(self.colours, self.saturated)
 
     def true_polarization(self, linear: np.ndarray) -> np.ndarray:
         """(S1, S2) of the scene, from those that were computed as if the layout were Sony's."""
@@ -46,20 +56,20 @@ def spelled(angles: AngleOrder) -> str:
     return ",".join(map(str, angles))
 
 
-def from_mosaic(
-    plane: np.ndarray, layout: AngleOrder, sensor: str, form: str = "mosaic", codes: np.ndarray | None = None
-) -> Frame:
+def from_mosaic(plane: np.ndarray, layout: AngleOrder, sensor: str, form: str = "mosaic", mend: bool = True) -> Frame:
+    """`plane` is float32 (H, W), and `sensor` is auto, mono or colour."""
     height, width = plane.shape
     if min(height, width) < SMALLEST_SIDE:
         raise HazeError(f"a mosaic has at least {SMALLEST_SIDE} pixels a side, and this is {width}x{height}")
     coloured = is_colour(plane) if sensor == "auto" else sensor == "colour"
-    plane = np.pad(plane, ((0, height % 2), (0, width % 2)), "reflect")
+    if height % 2 or width % 2:
+        plane = np.pad(plane, ((0, height % 2), (0, width % 2)), "reflect")
+    plane = mended(plane, period=4 if coloured else 2) if mend else plane
     plane, colours = colour.separate(plane) if coloured else (plane, None)
     description = f"{'colour (RGGB)' if coloured else 'mono'} {form}, cell {spelled(layout)}"
     if (layout[0] - layout[3]) % 180 != 90:
-        plane, layout, codes = mosaic.sample(mosaic.interpolate(plane, layout)), SONY, None
-    as_stored = not coloured and plane.shape == (height, width)
-    return Frame(plane, (height, width), description, colours, layout, codes=codes if as_stored else None)
+        plane, layout = mosaic.sample(mosaic.interpolate(plane, layout)), SONY
+    return Frame(plane, (height, width), description, colours, layout)
 
 
 def from_stack(angles: np.ndarray, description: str) -> Frame:

@@ -5,7 +5,7 @@ import numpy as np
 
 from hazecli.imaging.pixels import converted, resized
 from hazecli.polar.frame import Frame
-from hazecli.polar.restorer import PolarResult
+from hazecli.polar.result import PolarResult
 
 PANEL_WIDTH, MOST_PANEL_HEIGHT = 480, 960
 TITLE_HEIGHT, LEGEND_HEIGHT, BAR_HEIGHT, GAP = 28, 40, 12, 6

@@ -3,52 +3,35 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from hazecli.imaging.pixels import converted, resized
+from hazecli.imaging.pixels import resized
 from hazecli.imaging.splines import SpreadMaps
 from hazecli.options import Hardware, PolarOptions
 from hazecli.polar import stokes
 from hazecli.polar.colour import smooth_hue
 from hazecli.polar.exposure import measure_exposure
+from hazecli.polar.fog_decision import faded, mostly_saturated, shows_a_scene
 from hazecli.polar.frame import Frame
+from hazecli.polar.picture import picture_of
+from hazecli.polar.result import PolarResult
 from hazecli.polar.tone import ToneCurve
 from hazecli.runtime.devices import open_engine
 from hazecli.runtime.records import find_model
 from hazecli.runtime.tiles import Tiling, Window
 
-TILING = Tiling(side=1024, margin=80, multiple=16)
-PIXEL_TILING = Tiling(side=256)  # for the steps that treat each pixel alone
-GPU_TILINGS = Tiling(side=2560, margin=80, multiple=16), Tiling(side=1280)
-FOG_LOGITS = (3.0, 4.0)  # stage 2 fades in here, far above even odds: most frames are clear, and it would spoil them
-NO_FOG = np.array([0, 0, 0, 1, 1], np.float32)[:, None, None]
-
-
-@dataclass(frozen=True)
-class PolarResult:
-    """All at the sensor's full size. S0 and the picture are (H, W, 3) RGB for a colour sensor."""
-
-    s0: np.ndarray  # float32 (I0 + I45 + I90 + I135) / 2, with I a fraction of the input's full scale
-    dolp: np.ndarray  # float32, 0 to 1
-    aop: np.ndarray  # float32 radians, in [0, pi)
-    picture: np.ndarray  # uint16: S0 under the tone curve of Eq. 5
-    description: str  # the input's form, sensor and layout, as found or assumed
-    dehazed: bool  # false with `dehaze` off, or when no fog was found
+CPU_TILE_SIDES, GPU_TILE_SIDES = (832, 256), (2560, 1280)  # for a network, and for steps that treat each pixel alone
+LEAST_SIGNAL = 2  # a valid pixel has at least so many electrons, stored integers, and LEAST_SHAREs of the mean
+LEAST_SHARE = 0.0025
 
 
 @dataclass(frozen=True)
 class PolarAnalysis:
     """What was decided for a frame together with those before it."""
 
-    maps: np.ndarray | None  # of the fog
+    maps: np.ndarray | None  # of the fog, as stage 2 gives them
     curve: ToneCurve
-
-
-def faded(maps: np.ndarray, logit: np.ndarray) -> np.ndarray | None:
-    """Stage 2's maps as far as it is sure of the fog; None for a clear frame."""
-    weight = float(np.interp(logit[0], FOG_LOGITS, (0, 1)))
-    return NO_FOG + weight * (maps - NO_FOG) if weight else None
+    balance: np.ndarray  # the picture's gains of red, green and blue
 
 
 class PolarRestorer:
@@ -56,61 +39,98 @@ class PolarRestorer:
 
     def __init__(self, model: str | Path = "default", hardware: Hardware = Hardware()) -> None:
         self.model = find_model(model, "polar")
-        self.engine, self.size = open_engine(self.model, hardware), self.model.record.config["size"]
-        self.tiling, self.pixel_tiling = (TILING, PIXEL_TILING) if self.engine.device == "cpu" else GPU_TILINGS
+        self.engine, self.graphs = open_engine(self.model, hardware), self.model.record.graphs
+        self.tile_side, pixel_side = CPU_TILE_SIDES if self.engine.device == "cpu" else GPU_TILE_SIDES
+        self.pixel_tiling = Tiling(pixel_side)
+
+    def enhance_piece(self, frame: Frame, piece: np.ndarray, exposure: np.ndarray) -> np.ndarray:
+        """Stage 1 on a piece of the frame's mosaic."""
+        with self.engine.working():
+            clean = self.engine.run("enhance", self.engine.upload(piece), exposure)[0][0]
+        return np.concatenate([clean[:1].clip(0), frame.true_polarization(clean[1:])])
 
     def enhance(self, frame: Frame, exposure: np.ndarray) -> np.ndarray:
-        """Stage 1: Stokes planes (3, H, W) at the size of the result."""
-        planes = np.empty((3, *frame.mosaic.shape), np.float32)
+        """Stage 1, or plain interpolation: Stokes planes (3, H, W) at the size of the result."""
+        if frame.method == "bilinear":
+            return np.maximum(frame.measured(), np.array([0, -np.inf, -np.inf], np.float32)[:, None, None])
+        planes, tiling = np.empty((3, *frame.mosaic.shape), np.float32), self.model.tiling("enhance", self.tile_side)
 
         def work(tile: Window) -> None:
-            piece, inner = self.tiling.cut(frame.mosaic if frame.codes is None else frame.codes, tile)
-            with self.engine.working():
-                clean = self.engine.run("enhance", self.engine.upload(piece), exposure)[0][0][:, *inner]
-            planes[0][tile], planes[1:, *tile] = clean[0].clip(0), frame.true_polarization(clean[1:])
+            piece, inner = tiling.cut(frame.mosaic if frame.codes is None else frame.codes, tile)
+            planes[:, *tile] = self.enhance_piece(frame, piece, exposure)[:, *inner]
 
-        self.tiling.work_through(work, frame.mosaic.shape)
+        tiling.work_through(work, frame.mosaic.shape)
         height, width = frame.size
         return (
             planes[:, :height, :width] if frame.stack is None else np.stack([resized(p, width, height) for p in planes])
         )
 
-    def predict_fog(self, planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Stage 2's maps, and its logit that there is fog. A black frame has none."""
-        copy = np.stack([resized(plane, self.size, self.size) for plane in planes])
-        maps, logit = self.engine.run("fog", copy)
-        return maps[0], logit * copy[0].any()
+    def thumbnail(self, planes: np.ndarray, graph: str) -> np.ndarray:
+        """The planes at the size of a graph's last input."""
+        *_, (_, _, height, width) = self.graphs[graph].inputs.values()
+        assert height and width
+        return np.stack([resized(plane, width, height) for plane in planes])
 
-    def __call__(
-        self, frame: Frame, dehaze: bool = PolarOptions.dehaze, look: PolarAnalysis | None = None
-    ) -> PolarResult:
-        exposure = measure_exposure(frame.mosaic)
-        planes = self.enhance(frame, exposure)
-        maps = look.maps if look else faded(*self.predict_fog(planes)) if dehaze else None
-        spread = None if maps is None else SpreadMaps(maps, frame.size)
-        s0, dolp, aop = (np.empty(frame.size, np.float32) for _ in range(3))
+    def predict_fog(self, frame: Frame, planes: np.ndarray, exposure: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Stage 2's maps, and its logit that there is fog, which is 0 for a blank or mostly saturated frame."""
+        thumbnail = self.thumbnail(planes, "fog")
+        maps, logit = self.engine.run("fog", thumbnail)
+        possible = shows_a_scene(thumbnail[0], exposure, frame.mosaic.size) & (not mostly_saturated(frame.saturated))
+        return maps[0], logit * possible
+
+    def spread_maps(self, maps: np.ndarray, planes: np.ndarray) -> SpreadMaps:
+        """The maps for any window of the planes, following their edges if the model can."""
+        if "upsample" in self.graphs:
+            maps = self.engine.run("upsample", maps, self.thumbnail(planes, "upsample"))[0][0]
+        return SpreadMaps(maps, planes.shape[1:])
+
+    def defog(self, part: np.ndarray, spread: SpreadMaps, window: Window) -> np.ndarray:
+        """`part` is the Stokes planes within `window`."""
+        return self.engine.run("defog", part, *spread.within(window))[0][0]
+
+    def reconstruct(self, planes: np.ndarray, exposure: np.ndarray) -> np.ndarray:
+        """Stage 2 of the published network, which gives Stokes planes and not maps."""
+        dehazed, tiling = np.empty_like(planes), self.model.tiling("dehaze", self.tile_side // 2)
 
         def work(tile: Window) -> None:
-            part = np.ascontiguousarray(planes[:, *tile])
-            if spread:
-                part = self.engine.run("defog", part, *spread.within(tile))[0][0]
-            s0[tile], dolp[tile], aop[tile] = part[0], stokes.degree(part), stokes.angle(part)
+            piece, inner = tiling.cut(planes.transpose(1, 2, 0), tile)
+            with self.engine.working():
+                dehazed[:, *tile] = self.engine.run("dehaze", self.engine.upload(piece), exposure)[0][0][:, *inner]
 
-        self.pixel_tiling.work_through(work, frame.size)
-        grey, curve = s0, look.curve if look else ToneCurve.fit(s0)
+        tiling.work_through(work, planes.shape[1:])
+        return dehazed
+
+    def measure(self, planes: np.ndarray, spread: SpreadMaps | None) -> None:
+        """Turns Stokes planes into S0, DoLP and AoP without the fog, in place."""
+
+        def work(tile: Window) -> None:
+            part = np.array(planes[:, *tile])
+            part = self.defog(part, spread, tile) if spread else part
+            planes[0][tile], planes[1][tile], planes[2][tile] = part[0], stokes.degree(part), stokes.angle(part)
+
+        self.pixel_tiling.work_through(work, planes.shape[1:])
+
+    def __call__(
+        self, frame: Frame, dehaze: bool = PolarOptions.dehaze, analysis: PolarAnalysis | None = None
+    ) -> PolarResult:
+        exposure = measure_exposure(frame.mosaic)
+        planes, maps = self.enhance(frame, exposure), None
+        valid = planes[0] > 2 * LEAST_SIGNAL * max(
+            float(exposure[1]), frame.code_step, LEAST_SHARE * float(exposure[0])
+        )
+        if frame.saturated is not None:
+            valid &= ~frame.saturated
+        if reconstructed := dehaze and "dehaze" in self.graphs:
+            planes = self.reconstruct(planes, exposure)
+        elif dehaze:
+            maps = analysis.maps if analysis else faded(*self.predict_fog(frame, planes, exposure))
+        spread = None if maps is None else self.spread_maps(maps, planes)
+        self.measure(planes, spread)
+        s0, dolp, aop = map(np.ascontiguousarray, planes)
+        analysis = analysis or PolarAnalysis(maps, ToneCurve.fit(s0), frame.white_balance())
         if frame.colours is not None:
-            hue = smooth_hue(frame.colours, float(exposure[1] / exposure[0]) ** 0.5, maps)
-            s0 = cv2.resize(hue, frame.size[::-1]) * grey[..., None]
-        return PolarResult(s0, dolp, aop, picture_of(s0, grey, curve), frame.description, maps is not None)
-
-
-def picture_of(s0: np.ndarray, grey: np.ndarray, curve: ToneCurve) -> np.ndarray:
-    """S0 under the tone curve, taken as one gain a pixel from its `grey`, in 16 bits."""
-    picture = np.empty(s0.shape, np.uint16)
-
-    def work(tile: Window) -> None:
-        shown = curve(s0[tile]) if s0.ndim == 2 else s0[tile] * curve.gain(grey[tile])[..., None]
-        picture[tile] = converted(shown, np.uint16)
-
-    PIXEL_TILING.work_through(work, s0.shape)
-    return picture
+            hue = smooth_hue(frame.colours, float(exposure[1] / exposure[0]) ** 0.5, spread.maps if spread else None)
+            grey, s0 = s0, resized(hue, *frame.size[::-1])
+            s0 *= grey[..., None]
+        picture = picture_of(s0, analysis.curve, analysis.balance, frame.saturated if frame.stack is None else None)
+        return PolarResult(s0, dolp, aop, picture, frame.description, reconstructed or maps is not None, valid)

@@ -1,6 +1,6 @@
-"""The fog and the tone curve for the frames of a shot, so that they do not flicker."""
+"""Temporal smoothing of the fog, the tone curve and the white balance, so that the frames of a shot do not flicker."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,11 +9,13 @@ from hazecli.imaging.smoothing import TemporalSmoother
 from hazecli.imaging.splines import SpreadMaps
 from hazecli.polar import mosaic
 from hazecli.polar.exposure import measure_exposure
+from hazecli.polar.fog_decision import faded
 from hazecli.polar.frame import Frame
-from hazecli.polar.restorer import PolarAnalysis, PolarRestorer, faded
+from hazecli.polar.restorer import PolarAnalysis, PolarRestorer
 from hazecli.polar.tone import ToneCurve
 
 REDUCED_CELLS = 320  # along the longer side of the frame that stands in for the full one
+TRACKED_SIDE = 128  # of the thumbnail on which motion is followed
 
 
 @dataclass(frozen=True)
@@ -21,32 +23,37 @@ class PolarPrediction:
     """What the model makes of one frame alone."""
 
     planes: np.ndarray  # stage 1 of the reduced frame
-    maps: np.ndarray
-    logit: np.ndarray
+    exposure: np.ndarray
+    fog: tuple[np.ndarray, np.ndarray] | None  # the maps and the logit, from a model that has them
+    balance: np.ndarray
 
 
 def read_fog(restorer: PolarRestorer, frame: Frame) -> PolarPrediction:
     """From the frame with each angle reduced, which is quick and has the same fog."""
     small = mosaic.interleave(np.stack([limited(plane, REDUCED_CELLS) for plane in mosaic.split(frame.mosaic)]))
-    planes = restorer.enhance(
-        Frame(small, small.shape, frame.description, layout=frame.layout), measure_exposure(small)
-    )
-    return PolarPrediction(np.stack([limited(plane, REDUCED_CELLS) for plane in planes]), *restorer.predict_fog(planes))
+    reduced, exposure = replace(frame, mosaic=small, size=small.shape, stack=None, codes=None), measure_exposure(small)
+    planes = restorer.enhance(reduced, exposure)
+    fog = restorer.predict_fog(reduced, planes, exposure) if "fog" in restorer.graphs else None
+    planes = np.stack([limited(plane, REDUCED_CELLS) for plane in planes])
+    return PolarPrediction(planes, exposure, fog, frame.white_balance())
 
 
 class PolarSmoother(TemporalSmoother):
+    """Takes the predictions of a shot in order."""
+
     def __init__(self, restorer: PolarRestorer, dehaze: bool) -> None:
         super().__init__()
         self.restorer, self.dehaze = restorer, dehaze
 
     def __call__(self, prediction: PolarPrediction) -> PolarAnalysis:
-        planes, side = prediction.planes, self.restorer.size
-        self.advance(resized(planes[0], side, side))
-        maps = (
-            faded(self.maps("maps", prediction.maps), self.values("logit", prediction.logit)) if self.dehaze else None
-        )
+        planes, maps = prediction.planes, None
+        self.advance(resized(planes[0], TRACKED_SIDE, TRACKED_SIDE))
+        if self.dehaze and prediction.fog:
+            maps = faded(self.maps("maps", prediction.fog[0]), self.values("logit", prediction.fog[1]))
+        elif self.dehaze:
+            planes = self.restorer.reconstruct(planes, prediction.exposure)
         if maps is not None:
-            spread = SpreadMaps(maps, planes.shape[1:]).within((slice(None), slice(None)))
-            planes = self.restorer.engine.run("defog", planes, *spread)[0][0]
+            planes = self.restorer.defog(planes, SpreadMaps(maps, planes.shape[1:]), (slice(None), slice(None)))
         curve = ToneCurve.fit(planes[0])
-        return PolarAnalysis(maps, ToneCurve(*self.values("curve", np.array([curve.world, curve.white])).tolist()))
+        curve = ToneCurve(*self.values("curve", np.array([curve.world, curve.white])).tolist())
+        return PolarAnalysis(maps, curve, self.values("balance", prediction.balance))

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import cv2
 import numpy as np
 import pytest
@@ -19,9 +17,12 @@ from samples import (
 )
 
 import hazecli
-from hazecli.polar import restorer, stokes
+from hazecli.options import PolarOptions
+from hazecli.polar import stokes
 from hazecli.polar.detect import is_colour, is_mosaic
+from hazecli.polar.forms import read_frame
 from hazecli.polar.mosaic import interpolate
+from hazecli.polar.restorer import PolarRestorer
 from hazecli.polar.tone import ToneCurve
 from hazecli.runtime.tiles import Tiling
 
@@ -57,25 +58,23 @@ def test_a_bright_clear_frame_keeps_its_polarization():
     assert np.median(np.abs(full.dolp - DOLP)) < 0.012
 
 
-def test_a_frame_is_dehazed_only_when_fog_is_far_likelier_than_not():
-    maps = np.full((5, 2, 2), 2, np.float32)
-    assert restorer.faded(maps, np.log([15.0])) is None
-    assert np.array_equal(restorer.faded(maps, np.log([60.0])), maps)
-
-
 def test_exposure_does_not_matter():
     bright, dim = (hazecli.restore_polar(with_shot_noise(FOGGY, 50) * scale) for scale in (1, 1e-3))
     np.testing.assert_allclose(dim.s0 * 1e3, bright.s0, atol=2e-3)
     np.testing.assert_allclose(dim.dolp, bright.dolp, atol=5e-3)
 
 
-def test_tiled_equals_whole(monkeypatch):
-    whole = hazecli.restore_polar(with_shot_noise(FOGGY, 20))
-    monkeypatch.setattr(restorer, "TILING", replace(restorer.TILING, side=96))
-    monkeypatch.setattr(restorer, "PIXEL_TILING", Tiling(50))
-    tiled = hazecli.restore_polar(with_shot_noise(FOGGY, 20))
-    assert psnr(tiled.s0, whole.s0, 1) > 65
-    assert np.abs(tiled.dolp - whole.dolp).mean() < 5e-4
+def test_tiled_equals_whole():
+    frame = read_frame(with_shot_noise(np.tile(FOGGY, (1, 2)), 20), PolarOptions())
+    restorer, shapes = PolarRestorer(), []
+    whole, run = restorer(frame), restorer.engine.run
+    restorer.tile_side, restorer.pixel_tiling = 256, Tiling(100)
+    restorer.engine.run = lambda graph, *inputs: shapes.append((graph, inputs[0].shape)) or run(graph, *inputs)
+    tiled = restorer(frame)
+    assert {shape[2] for graph, shape in shapes if graph == "enhance"} == {368, 512, 336}
+    assert sum(graph == "defog" for graph, _ in shapes) == 21
+    np.testing.assert_allclose(tiled.s0, whole.s0, atol=2e-5)
+    np.testing.assert_allclose(tiled.s1, whole.s1, atol=2e-5)
 
 
 def test_any_size_and_content_gives_values_in_range():
@@ -134,6 +133,23 @@ def test_grey_photos_are_not_mosaics():
         "flat": np.zeros((64, 64)),
     }
     assert [name for name, plane in planes.items() if is_mosaic(plane)] == []
+
+
+@pytest.mark.parametrize("blur", [0, 0.7])
+def test_halftones_are_not_mosaics(blur):
+    grey = clean(384, 256)[..., 1] / 255
+    rows, columns = np.indices(grey.shape)
+    ordered = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]])
+    screens = {
+        "dots at 45 degrees": 0.5
+        + 0.25 * (np.cos(np.pi / 2 * (rows + columns)) + np.cos(np.pi / 2 * (rows - columns))),
+        "upright dots": 0.5 + 0.25 * (np.cos(np.pi / 2 * rows) + np.cos(np.pi / 2 * columns)),
+        "ordered dither": (ordered[rows % 4, columns % 4] + 0.5) / 16,
+    }
+    for name, screen in screens.items():
+        printed = np.float32(grey > screen)
+        printed = cv2.GaussianBlur(printed, (0, 0), blur) if blur else printed
+        assert not any(is_mosaic(printed[y:, x:]) for y, x in np.ndindex(2, 2)), name
 
 
 def test_enhance_sorts_a_mixed_folder(cli):

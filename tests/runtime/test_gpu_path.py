@@ -16,7 +16,7 @@ from hazecli.runtime.half import halved_if_equal
 
 TORCH = Hardware("cpu", "torch")
 PHOTO = (dark(clean(264, 200), 6) * np.uint16(257)).astype(np.uint16)
-MOSAIC = codes(with_shot_noise(mosaic_of(malus(0.3 * scene_s0(320, 256), 0.3, 50)), 50))
+MOSAIC = codes(with_shot_noise(mosaic_of(malus(0.3 * scene_s0(640, 320), 0.3, 50)), 50))
 
 
 def restored(restorer):
@@ -45,7 +45,7 @@ def test_half_precision_is_refused_where_it_would_show():
 @pytest.mark.parametrize("kind", [open_restorer, PolarRestorer])
 def test_pixels_travel_as_integers_in_tiles_that_shrink_when_memory_runs_out(kind, monkeypatch):
     restorer, sent = kind("default", TORCH), []
-    whole, upload, most = restored(restorer), restorer.engine.upload, 52_000
+    whole, upload, most = restored(restorer), restorer.engine.upload, 150_000 if kind is PolarRestorer else 52_000
 
     def scarce(pixels):
         sent.append(pixels.dtype)
@@ -55,7 +55,7 @@ def test_pixels_travel_as_integers_in_tiles_that_shrink_when_memory_runs_out(kin
 
     monkeypatch.setattr(restorer.engine, "upload", scarce)
     assert psnr(restored(restorer), whole, 65535) > 75
-    assert sent == [np.uint16] * 5
+    assert sent == [np.uint16] * (3 if kind is PolarRestorer else 5)
     most = 0
     with pytest.raises(MemoryError):
         restored(restorer)

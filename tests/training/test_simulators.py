@@ -10,7 +10,7 @@ from hazecli.tasks import TASKS
 from hazecli.training.photo.camera import with_white_noise
 from hazecli.training.photo.degrade import observe, observe_linearly, smoky_room, training_pair, transmission
 from hazecli.training.photo.scenes import Scene, exposed, night
-from hazecli.training.polar.fog import Fog, veil_of
+from hazecli.training.polar.fog import Fog, scattering
 from hazecli.training.polar.invent import invent_polarization
 from hazecli.training.polar.sensor import expose
 
@@ -47,11 +47,11 @@ def test_the_calm_copy_has_the_mean_of_the_noisy_one():
 
 def test_fog_follows_beer_and_lambert_and_depolarizes():
     scene, distance = np.array([1.0, 0.5, 0.0])[:, None, None], np.array([[0.0, 1.0, 80.0]])
-    passed, airlight = veil_of(distance, Fog(np.array([0.6, 0, 0]), beta=0.7, depolarization=0.3))
+    passed, airlight = scattering(distance, Fog(np.array([0.6, 0, 0]), beta=0.7, depolarization=0.3))
     foggy, t = scene * passed + airlight, np.exp(-0.7 * distance)
     np.testing.assert_allclose(foggy[0], t + 0.6 * (1 - t))
     np.testing.assert_allclose(foggy[1], 0.5 * t**1.3)
-    _, far = veil_of(distance[:, 1:], Fog(np.array([0.6, 0, 0.12]), beta=0.7, depolarization=0))
+    _, far = scattering(distance[:, 1:], Fog(np.array([0.6, 0, 0.12]), beta=0.7, depolarization=0))
     assert degree(far)[0, -1] == pytest.approx(0.2)
 
 

@@ -76,10 +76,10 @@ def test_a_time_limit_ends_the_run_with_a_validation(photos, tmp_path):
 
 
 def test_the_paper_s_polar_recipe_trains_both_stages_in_a_chain(photos, tmp_path):
-    recipe = replace(load_recipe("polar-paper"), sources=(photos,), crop=128, steps=2)
+    recipe = replace(load_recipe("polar-paper"), sources=(photos,), crop=32, steps=2)
     state = run(recipe, tmp_path / "checkpoint")
     assert state.network.enhancement.head.weight.grad.any()
-    assert state.network.dehazing.mrm.branches[0][0].weight.grad.any()
+    assert state.network.dehazing.mrm[0][0].weight.grad.any()
 
 
 def test_a_recipe_without_stage_1_s_losses_trains_only_stage_2(photos, tmp_path):
@@ -87,7 +87,7 @@ def test_a_recipe_without_stage_1_s_losses_trains_only_stage_2(photos, tmp_path)
     torch.manual_seed(0)
     before, after = build(recipe.architecture, recipe.config), run(recipe, tmp_path / "checkpoint").network
     torch.testing.assert_close(after.enhancement.state_dict(), before.enhancement.state_dict(), atol=0, rtol=0)
-    assert not torch.equal(after.dehazing.head.weight, before.dehazing.head.weight)
+    assert not torch.equal(after.dehazing.stem.weight, before.dehazing.stem.weight)
 
 
 def test_validation_is_kept_out_of_training():

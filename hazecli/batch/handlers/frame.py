@@ -7,23 +7,24 @@ from hazecli.files import formats
 from hazecli.files.image.encode import encode_plain
 from hazecli.inputs.scan import Input, stem_of
 from hazecli.options import BatchOptions
+from hazecli.options.polar import OUTPUT_ENDINGS
 from hazecli.polar.frame import Frame
-from hazecli.polar.preview import preview
-from hazecli.polar.restorer import PolarAnalysis, PolarResult
-
-FRAME_ENDINGS = (".png", "_s0.tif", "_dolp.tif", "_aop.tif", "_preview.jpg")
+from hazecli.polar.outputs import output_description, output_image
+from hazecli.polar.restorer import PolarAnalysis
+from hazecli.polar.result import PolarResult
 
 
 def frame_names(item: Input, options: BatchOptions) -> list[str]:
-    return [stem_of(item) + ending for ending in FRAME_ENDINGS]
+    return [stem_of(item) + OUTPUT_ENDINGS[name] for name in options.polar.outputs]
 
 
-def encode_frame(frame: Frame, result: PolarResult) -> list[bytes]:
-    """In the order of `frame_names`."""
+def encode_output(name: str, frame: Frame, result: PolarResult) -> bytes:
     from hazecli.files.image.maps import encode_map
 
-    maps = [encode_map(plane) for plane in (result.s0, result.dolp, result.aop)]
-    return [encode_plain(result.picture, formats.PNG), *maps, encode_plain(preview(frame, result), formats.JPEG)]
+    image = output_image(name, frame, result)
+    if name in ("picture", "preview"):
+        return encode_plain(image, formats.PNG if name == "picture" else formats.JPEG)
+    return encode_map(image, pages=name == "angles", description=output_description(name, result))
 
 
 class FrameHandler:
@@ -44,7 +45,8 @@ class FrameHandler:
         analysis = context.analysis if isinstance(context.analysis, PolarAnalysis) else None
         with outcome.timing("inference"):
             result = context.models.polar(self.frame, dehaze, analysis)
-        if dehaze and not result.dehazed:
-            outcome.found = f"{outcome.found}; no fog found"
-        for target, content in zip(targets, encode_frame(self.frame, result), strict=True):
-            target.write_bytes(content)
+        outcome.dehazed = result.dehazed
+        if dehaze:
+            outcome.found = f"{outcome.found}; {'fog removed' if result.dehazed else 'no fog found'}"
+        for target, name in zip(targets, context.options.polar.outputs, strict=True):
+            target.write_bytes(encode_output(name, self.frame, result))

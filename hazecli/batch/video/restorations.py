@@ -9,12 +9,14 @@ import numpy as np
 from hazecli.batch.models import Models
 from hazecli.batch.video.naming import mosaic_endings
 from hazecli.batch.video.shots import FrameFacts
+from hazecli.inputs.calibration import load_calibration
 from hazecli.options import BatchOptions, PolarOptions
 from hazecli.photo.smoothing import PhotoSmoother
 from hazecli.polar.forms import looks_like_frame, read_frame
 from hazecli.polar.frame import Frame
 from hazecli.polar.preview import preview
-from hazecli.polar.restorer import PolarAnalysis, PolarRestorer, PolarResult
+from hazecli.polar.restorer import PolarAnalysis, PolarRestorer
+from hazecli.polar.result import PolarResult
 from hazecli.polar.smoothing import PolarSmoother, read_fog
 from hazecli.quality.plain import haze
 
@@ -63,9 +65,10 @@ class MosaicSequence:
 
     def __init__(self, restorer: PolarRestorer, options: PolarOptions) -> None:
         self.restorer, self.options, self.smoother = restorer, options, PolarSmoother(restorer, options.dehaze)
+        self.calibration = load_calibration(options)
 
     def analyse(self, pixels: np.ndarray) -> tuple[Frame, PolarAnalysis]:
-        frame = read_frame(pixels, self.options)
+        frame = read_frame(pixels, self.options, self.calibration)
         self.options = replace(self.options, sensor="mono" if frame.colours is None else "colour")
         return frame, self.smoother(read_fog(self.restorer, frame))
 

@@ -6,10 +6,8 @@ import numpy as np
 import tifffile
 
 
-def encode_map(values: np.ndarray, pages: bool = False) -> bytes:
-    """A plane (H, W), RGB (H, W, 3), or `pages` (N, H, W). Uncompressed, since the low bits of floats do not shrink."""
-    buffer = io.BytesIO()
-    tifffile.imwrite(
-        buffer, values, photometric="rgb" if values.ndim == 3 and not pages else "minisblack", metadata=None
-    )
+def encode_map(values: np.ndarray, pages: bool = False, description: str | None = None) -> bytes:
+    """A plane (H, W) or RGB (H, W, 3), or `pages` of them. Uncompressed, since the low bits of floats do not shrink."""
+    buffer, photometric = io.BytesIO(), "rgb" if values.ndim - pages == 3 else "minisblack"
+    tifffile.imwrite(buffer, values, photometric=photometric, description=description, metadata=None)
     return buffer.getvalue()

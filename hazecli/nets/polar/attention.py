@@ -29,8 +29,8 @@ class RAM(nn.Module):
         )
 
 
-def three_rams(width: int) -> nn.Sequential:
-    return nn.Sequential(*(RAM(width, whole_frame=True) for _ in range(3)))
+def three_rams(width: int, whole_frame: bool = True) -> nn.Sequential:
+    return nn.Sequential(*(RAM(width, whole_frame) for _ in range(3)))
 
 
 class MSFEM(nn.Module):
@@ -41,6 +41,8 @@ class MSFEM(nn.Module):
 
     def __init__(self, widths: Sequence[int], whole_frame: bool) -> None:
         super().__init__()
+        self.multiple = 2 ** (len(widths) - 1)  # of the sides that it takes
+        self.reach = 6 * self.multiple - 4  # pixels beyond an edge that lies at a whole multiple
         self.firsts = nn.ModuleList(RAM(width, whole_frame) for width in widths)
         self.seconds = nn.ModuleList(RAM(width, whole_frame) for width in widths[:-1])
         self.downs = nn.ModuleList(nn.Conv2d(fine, coarse, 2, stride=2) for fine, coarse in pairwise(widths))

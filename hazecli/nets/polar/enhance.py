@@ -79,6 +79,10 @@ class EnhancementModule(nn.Module):
         self.reconstruct = nn.Conv2d(widths[0], RECONSTRUCTION_WIDTH, 3, padding=1)
         self.output = nn.Conv2d(RECONSTRUCTION_WIDTH + features, sum(self.outputs), 1)
         nn.init.zeros_(self.output.weight)
+        widest = 8 if airlight_gate else 4  # cells that the widest smoothing pools; it reaches twice as far
+        self.multiple = 2 * max(8, self.msfem.multiple)
+        reach = 2 * (2 * widest + self.msfem.reach + 4)  # pixels; with the head, reconstruction and interpolation
+        self.margin = -(-reach // self.multiple) * self.multiple
 
     def measure(self, mosaic: Tensor, exposure: Tensor) -> Measured:
         mean, variance = exposure[:, :, None, None].split(1, 1)
@@ -108,8 +112,8 @@ class EnhancementModule(nn.Module):
         hidden = F.relu(self.reconstruct(self.msfem(self.head(seen.features))))
         outputs = self.output(torch.cat([hidden, seen.features.to(hidden.dtype)], 1)).float()
         intensity, polarization, logits, *gate = outputs.split(self.outputs, 1)
-        odds = torch.exp(2 * (logits - logits.amax(1, True)))  # ONNX Runtime's softmax over channels is slow
-        weights = (odds / odds.sum(1, True)).split(1, 1)
+        shares = torch.exp(2 * (logits - logits.amax(1, True)))  # ONNX Runtime's softmax over channels is slow
+        weights = (shares / shares.sum(1, True)).split(1, 1)
         s0 = seen.s0 + F.pixel_shuffle(intensity * (0.3 * seen.mean * seen.step), 2)
         ratio = blend(weights, seen.ratios)
         if gate:

@@ -1,4 +1,4 @@
-"""The two-stage polarization model."""
+"""The two-stage polarization models."""
 
 from collections.abc import Sequence
 
@@ -6,13 +6,24 @@ import torch
 from torch import Tensor
 
 from hazecli.nets.graph import PLANE, Graph, Network, mapped_graph
-from hazecli.nets.photo.tone import enlarge
-from hazecli.nets.polar.dehaze import FOG_MAPS, DehazingModule, remove_fog
+from hazecli.nets.layers import enlarge
+from hazecli.nets.polar.dehaze import DehazingModule
 from hazecli.nets.polar.enhance import EnhancementModule
+from hazecli.nets.polar.fog_maps import FOG_MAPS, GUIDE_SCALE, Stage2, guided_maps, remove_fog
+from hazecli.nets.polar.published import PublishedDehazing
+from hazecli.nets.polar.smooth_dehaze import SmoothDehazing
+
+
+def tiled_graph(stage: EnhancementModule | PublishedDehazing, name: str, planes: int) -> Graph:
+    example = {name: torch.rand(1, planes, 3 * stage.multiple, 4 * stage.multiple), "exposure": torch.rand(1, 2)}
+    return Graph(stage, example, {name: PLANE}, may_halve=planes == 1, margin=stage.margin, multiple=stage.multiple)
 
 
 class TwoStage(Network):
-    """Stage 1 runs at full size. Stage 2 reads a copy of `size` pixels, and its maps are applied at full size."""
+    """Stage 1 runs at full size. Stage 2 reads a thumbnail of `size` pixels, and its maps are applied at full size.
+
+    Without `follows_depth`, stage 2 is that of releases 0.1 to 0.3, to which alone `refining` applies.
+    """
 
     def __init__(
         self,
@@ -21,20 +32,44 @@ class TwoStage(Network):
         dehaze_widths: Sequence[int],
         airlight_gate: bool = False,
         refining: bool = False,
+        follows_depth: bool = False,
     ) -> None:
         super().__init__()
-        self.size = size
+        self.size, self.follows_depth = size, follows_depth
         self.enhancement = EnhancementModule(enhance_widths, airlight_gate)
-        self.dehazing = DehazingModule(dehaze_widths, refining)
+        self.dehazing: Stage2 = (
+            DehazingModule(dehaze_widths) if follows_depth else SmoothDehazing(dehaze_widths, refining)
+        )
 
     @staticmethod
     def defog(stokes: Tensor, maps: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
         return remove_fog(stokes, enlarge(maps, rows, columns))
 
     def graphs(self) -> dict[str, Graph]:
-        frame = {"mosaic": torch.rand(1, 1, 48, 64), "exposure": torch.rand(1, 2)}
-        return {
-            "enhance": Graph(self.enhancement, frame, {"mosaic": PLANE}, may_halve=True),
+        graphs = {
+            "enhance": tiled_graph(self.enhancement, "mosaic", 1),
             "fog": Graph(self.dehazing, {"copy": torch.rand(1, 3, self.size, self.size)}),
             "defog": mapped_graph(self.defog, FOG_MAPS),
+        }
+        if self.follows_depth:
+            side = self.size // 2
+            maps, guide = torch.rand(1, FOG_MAPS, side, side), torch.rand(1, 3, *[GUIDE_SCALE * side] * 2)
+            graphs["upsample"] = Graph(guided_maps, {"maps": maps + 1, "guide": guide})
+        return graphs
+
+
+class PublishedTwoStage(Network):
+    """Both stages run at full size, and stage 2 reconstructs the images themselves."""
+
+    def __init__(
+        self, enhance_widths: Sequence[int], dehaze_widths: Sequence[int], airlight_gate: bool = False
+    ) -> None:
+        super().__init__()
+        self.enhancement = EnhancementModule(enhance_widths, airlight_gate)
+        self.dehazing = PublishedDehazing(dehaze_widths)
+
+    def graphs(self) -> dict[str, Graph]:
+        return {
+            "enhance": tiled_graph(self.enhancement, "mosaic", 1),
+            "dehaze": tiled_graph(self.dehazing, "stokes", 3),
         }

@@ -4,11 +4,15 @@ Intensities are compared under the tone curve of Eq. 5, which `curve` (N, 2, 1, 
 """
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
+
+from hazecli.nets.polar.fog_maps import Estimate
 
 STRONG_DEGREE = 0.1  # the DoLP from which a pixel's angle counts in full
 FEW_STRONG = 0.1  # polarized pixels count together as much as a whole frame, until their share nears this
 CROP_WEIGHT = 5  # of a polarized pixel in a crop, which does not show that share
+OPAQUE = 3.0  # the optical depth beyond which all fog is alike
 
 
 def shown(s0: Tensor, curve: Tensor) -> Tensor:
@@ -57,8 +61,29 @@ def polarization_losses(result: Tensor, truth: Tensor, curve: Tensor, crops: boo
     }
 
 
+def s0_error(result: Tensor, truth: Tensor, curve: Tensor) -> Tensor:
+    return shown(result[:, :1], curve) - shown(truth[:, :1], curve)
+
+
+def mean_gradient(error: Tensor) -> Tensor:
+    return error.diff(dim=2).abs().mean() + error.diff(dim=3).abs().mean()
+
+
 def gradient_loss(result: Tensor, truth: Tensor, curve: Tensor) -> Tensor:
     """L_grad of Eq. 3: L1 of the gradients of S0 and of DoLP."""
-    s0 = shown(result[:, :1], curve) - shown(truth[:, :1], curve)
-    error = torch.cat([s0, length(ratios(result, curve)).clamp(max=1) - length(ratios(truth, curve)).clamp(max=1)], 1)
-    return error.diff(dim=2).abs().mean() + error.diff(dim=3).abs().mean()
+    dolp = length(ratios(result, curve)).clamp(max=1) - length(ratios(truth, curve)).clamp(max=1)
+    return mean_gradient(torch.cat([s0_error(result, truth, curve), dolp], 1))
+
+
+def fog_losses(estimate: Estimate, fog: Tensor) -> dict[str, Tensor]:
+    """Cross-entropy of the logits, and L1 of the estimated optical depth and airlight.
+
+    `fog` (M, 2, h, w) is the truth of those two for the first M frames; the other frames are clear.
+    """
+    foggy = torch.arange(len(estimate.logit), device=fog.device) < len(fog)
+    truth, errors = torch.cat([fog[:, :1].clamp(max=OPAQUE), fog[:, 1:]], 1), fog.new_zeros(2)
+    for ours in (torch.cat(each, 1) for each in estimate.fogs):
+        errors = errors + (ours - F.adaptive_avg_pool2d(truth, ours.shape[-1])).abs().mean((0, 2, 3))
+    depth, airlight = errors / max(len(estimate.fogs), 1)
+    found = F.binary_cross_entropy_with_logits(estimate.logit, foggy.float())
+    return {"fog": found, "optical_depth": depth, "airlight": airlight}

@@ -1,0 +1,40 @@
+"""Loading the files of `--dark` and `--flat`."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from hazecli.errors import HazeError, UsageError
+from hazecli.inputs.angle_files import group_angle_files
+from hazecli.inputs.pictures import as_decoded, read_picture
+from hazecli.inputs.scan import scan
+from hazecli.options import PolarOptions
+from hazecli.polar.calibration import Calibration
+
+
+def frames_at(path: Path, options: PolarOptions) -> Iterator[np.ndarray]:
+    """The pixels of a file or of each file of a folder."""
+    for item in group_angle_files(scan([path], recursive=False).inputs):
+        try:
+            picture, _ = read_picture(item, options)
+        except (HazeError, OSError) as error:
+            raise UsageError(f"{item.path} cannot calibrate: {error}") from error
+        yield picture.pixels
+
+
+@lru_cache(2)
+def cached_calibration(options: PolarOptions, _versions: tuple[tuple[Path, int, int], ...]) -> Calibration:
+    darks, flats = (frames_at(path, options) if path else None for path in (options.dark, options.flat))
+    return Calibration.of(darks, flats, as_decoded(options))
+
+
+def load_calibration(options: PolarOptions) -> Calibration:
+    """The files are read again only when one has changed."""
+    places = [Path(place).absolute() for place in (options.dark, options.flat) if place]
+    if missing := [place for place in places if not place.exists()]:
+        raise UsageError(f"there is no calibration frame at {missing[0]}")
+    paths = (path for place in places for path in (sorted(place.iterdir()) if place.is_dir() else [place]))
+    versions = tuple((path, (status := path.stat()).st_mtime_ns, status.st_size) for path in paths if path.is_file())
+    return cached_calibration(options, versions)
