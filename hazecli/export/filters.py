@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from hazecli.export.shapes import padded
 from hazecli.export.traced import Traced
+from hazecli.imaging.filters import blurred, dilated
 from hazecli.imaging.pixels import resized
 
 
@@ -35,3 +37,16 @@ def traced_resized(image: Traced, width: int, height: int) -> Traced:
     down = resizing_matrix(image.shape[0], height, other_grows=width > image.shape[1])
     across = resizing_matrix(image.shape[1], width, other_grows=height > image.shape[0])
     return like(image, down @ planes @ across.T)
+
+
+@blurred.register
+def traced_blurred(plane: Traced, taps: np.ndarray) -> Traced:
+    kernel = plane.builder.constant(np.outer(taps, taps).astype(np.float32)[None, None])
+    mirrored = planes_of(padded(plane, len(taps) // 2, "reflect"))
+    return like(plane, mirrored.then((1, 1, *plane.shape), "Conv", kernel, kernel_shape=[len(taps)] * 2))
+
+
+@dilated.register
+def traced_dilated(mask: Traced, side: int) -> Traced:
+    planes = mask[None, None]
+    return planes.then(planes.shape, "MaxPool", kernel_shape=[side] * 2, pads=[side // 2] * 4)[0, 0]

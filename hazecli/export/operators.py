@@ -16,7 +16,7 @@ ELEMENTWISE = {
     **{np.negative: "Neg", np.absolute: "Abs", np.sqrt: "Sqrt", np.exp: "Exp", np.log: "Log", np.floor: "Floor"},
     **{np.maximum: "Max", np.minimum: "Min"},
 }
-COMPARISONS = {np.less: "Less", np.greater: "Greater", np.equal: "Equal"}
+COMPARISONS = {np.less: "Less", np.greater: "Greater"}
 REDUCTIONS = {np.mean: "ReduceMean", np.sum: "ReduceSum", np.max: "ReduceMax", np.min: "ReduceMin"}
 
 
@@ -41,7 +41,10 @@ TRANSLATIONS.update({function: partial(elementwise, name) for function, name in 
 TRANSLATIONS.update({function: partial(compared, name) for function, name in COMPARISONS.items()})
 TRANSLATIONS.update({function: partial(reduced, name) for function, name in REDUCTIONS.items()})
 TRANSLATIONS[np.square] = lambda x: x * x
-TRANSLATIONS[np.bitwise_and] = lambda x, y: (x * y).astype(bool)
+TRANSLATIONS[np.bitwise_and] = lambda x, y: np.minimum(x, y).astype(bool)  # these four take masks only
+TRANSLATIONS[np.bitwise_or] = lambda x, y: np.maximum(x, y).astype(bool)
+TRANSLATIONS[np.invert] = lambda x: (1 - x).astype(bool)
+TRANSLATIONS[np.count_nonzero] = np.sum
 
 
 @translates(np.matmul)
@@ -50,6 +53,12 @@ def product(*values: Any) -> Traced:
     left, right = traced(*values)
     shape = (*np.broadcast_shapes(left.shape[:-2], right.shape[:-2]), left.shape[-2], right.shape[-1])
     return replace(left.then(shape, "MatMul", right.name), dtype=FLOAT)
+
+
+@translates(np.tensordot)
+def mixed(matrix: np.ndarray, planes: Traced, axes: int) -> Traced:
+    assert (matrix.ndim, axes) == (2, 1), "only a matrix that mixes planes"
+    return product(matrix, planes.reshape(len(planes), -1)).reshape(len(matrix), *planes.shape[1:])
 
 
 @translates(np.clip)

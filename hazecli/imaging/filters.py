@@ -1,9 +1,21 @@
-"""Two classical filters of He, Sun and Tang."""
+"""Fixed filters, and the two of He, Sun and Tang."""
 
-from functools import reduce
+from functools import reduce, singledispatch
 
 import cv2
 import numpy as np
+
+
+@singledispatch
+def blurred(plane: np.ndarray, taps: np.ndarray) -> np.ndarray:
+    """A float plane (H, W) under an odd number of `taps` along both axes, mirrored at its edges."""
+    return cv2.sepFilter2D(plane, -1, taps, taps)
+
+
+@singledispatch
+def dilated(mask: np.ndarray, side: int) -> np.ndarray:
+    """A boolean mask (H, W) grown by a square of an odd `side`."""
+    return cv2.dilate(mask.view(np.uint8), np.ones((side, side), np.uint8)).view(bool)
 
 
 def dark_channel(image: np.ndarray, window: int) -> np.ndarray:

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from hazecli.imaging.filters import blurred
 from hazecli.imaging.pixels import resized
 
 BAYER = np.array([[0, 1], [1, 2]])  # the channel of each cell of a 2x2 group
@@ -26,19 +27,23 @@ def separate(mosaic: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     detail of all three. The detail and the polarization keep the sensor's full resolution.
     """
     height, width = mosaic.shape
-    cells = cv2.resize(mosaic, (width // 2, height // 2), interpolation=cv2.INTER_AREA)
-    masks = (cell_channels(*cells.shape)[..., None] == np.arange(3)) * np.array([4, 2, 4], np.float32)
-    colours = cv2.sepFilter2D(cells[..., None] * masks, -1, BINOMIAL, BINOMIAL)
-    grey = cv2.resize(cv2.transform(colours, np.full((1, 3), 1 / 3)), (width, height))
-    own = np.empty_like(mosaic)
-    for channel, plane in enumerate(cv2.split(colours)):
-        full = cv2.resize(plane, (width, height))
-        for row, column in np.argwhere(channel == BAYER) * 2:
-            for y, x in np.ndindex(2, 2):
-                own[row + y :: 4, column + x :: 4] = full[row + y :: 4, column + x :: 4]
-    floor = 0.02 * abs(float(cells.mean())) + 1e-9
+    cells = resized(mosaic, width // 2, height // 2)
+    lower, right = (np.arange(side, dtype=np.float32) % 2 for side in cells.shape)
+    upper_cells, lower_cells = cells * (1 - lower[:, None]), cells * lower[:, None]
+    sparse = (
+        upper_cells * (4 - 4 * right),
+        upper_cells * (2 * right) + lower_cells * (2 - 2 * right),
+        lower_cells * (4 * right),
+    )
+    colours = [blurred(plane, BINOMIAL) for plane in sparse]
+    grey = resized((colours[0] + colours[1] + colours[2]) / 3, width, height)
+    red, green, blue = (resized(plane, width, height) for plane in colours)
+    lower, right = lower.repeat(2)[:, None] > 0, right.repeat(2) > 0
+    own = np.where(lower, np.where(right, blue, green), np.where(right, green, red))
+    del red, green, blue
+    floor = 0.02 * np.abs(cells.mean()) + 1e-9
     gain = np.minimum((grey.clip(0) + floor) / (own.clip(0) + floor), MOST_GAIN)
-    return grey + (mosaic - own) * gain, colours
+    return grey + (mosaic - own) * gain, np.stack(colours, -1)
 
 
 def smooth_hue(colours: np.ndarray, noise: float, maps: np.ndarray | None) -> np.ndarray:

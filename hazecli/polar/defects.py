@@ -1,11 +1,12 @@
 """Pixels that do not measure: hot, dead and saturated ones."""
 
 from collections.abc import Callable
-from functools import reduce
+from functools import reduce, singledispatch
 
 import cv2
 import numpy as np
 
+from hazecli.imaging.filters import dilated
 from hazecli.imaging.pixels import white_level
 from hazecli.polar.exposure import measure_exposure
 
@@ -47,6 +48,7 @@ def middle_exposure(mosaic: np.ndarray) -> np.ndarray:
     return measure_exposure(mosaic[top : top + NOISE_WINDOW, left : left + NOISE_WINDOW])
 
 
+@singledispatch
 def mended(mosaic: np.ndarray, period: int) -> np.ndarray:
     """A float32 mosaic with even sides, without its isolated hot and dead pixels; the same array if it has none.
 
@@ -78,11 +80,13 @@ def saturated(stored: np.ndarray) -> np.ndarray:
     return stored >= CLIPPING * limit if CLIPPING * limit <= top <= limit else np.zeros(stored.shape, bool)
 
 
+def spoilt_by(pixels: np.ndarray, coloured: bool) -> np.ndarray:
+    """The places (H, W) whose bilinear interpolation takes from these pixels of a mosaic."""
+    return dilated(pixels, 7 if coloured else 3)
+
+
 def spread_saturation(pixels: np.ndarray, coloured: bool) -> np.ndarray | None:
     """From saturated pixels of a mosaic (H, W) or a stack (4, H, W, C), the places (H, W) that they spoil."""
     if not pixels.any():
         return None
-    if pixels.ndim == 4:
-        return np.asarray(pixels.any((0, 3)))
-    side = 7 if coloured else 3  # what bilinear interpolation takes from a pixel
-    return cv2.dilate(pixels.view(np.uint8), np.ones((side, side), np.uint8)).view(bool)
+    return np.asarray(pixels.any((0, 3))) if pixels.ndim == 4 else spoilt_by(pixels, coloured)

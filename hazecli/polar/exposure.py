@@ -1,7 +1,9 @@
 """How bright and how noisy a mosaic is."""
 
-import cv2
 import numpy as np
+
+from hazecli.imaging.pixels import resized
+from hazecli.imaging.statistics import masked_quantile
 
 BLOCK = 8  # cells a side
 FLAT_SHARE = 0.3
@@ -18,11 +20,11 @@ def measure_exposure(mosaic: np.ndarray) -> np.ndarray:
     blocks = tuple(max(1, side // BLOCK) for side in first.shape[::-1])
 
     def block_means(plane: np.ndarray) -> np.ndarray:
-        return cv2.resize(plane, blocks, interpolation=cv2.INTER_AREA)
+        return resized(plane, *blocks)
 
     check, signal = first - second, block_means(first) / 2
-    mean = max(float(mosaic.mean()), LEAST_MEAN)
+    mean = np.maximum(mosaic.mean(), LEAST_MEAN)
     variance = (block_means(check * check) - block_means(check) ** 2) / 4
     usable = (signal > 0.1 * mean) & (variance > 1e-9 * mean**2)  # neither black nor clipped
-    per_signal = np.quantile(variance[usable] / signal[usable], FLAT_SHARE) if usable.any() else 0
-    return np.array([mean, per_signal], np.float32)
+    per_signal = masked_quantile(variance / np.maximum(signal, 0.1 * mean), usable, FLAT_SHARE)
+    return np.stack([mean, per_signal]).astype(np.float32)

@@ -24,8 +24,8 @@ def shows_a_scene(s0: np.ndarray, exposure: np.ndarray, pixels: int) -> np.ndarr
     return (detail * detail).mean() > LEAST_DETAIL**2 + LEAST_SIGNAL_TO_NOISE**2 * noise_variance
 
 
-def mostly_saturated(saturated: np.ndarray | None) -> bool:
-    return saturated is not None and bool(np.count_nonzero(saturated) > MOST_SATURATED * saturated.size)
+def mostly_saturated(saturated: np.ndarray | None) -> np.bool_:
+    return np.False_ if saturated is None else np.greater(np.count_nonzero(saturated), MOST_SATURATED * saturated.size)
 
 
 def faded(maps: np.ndarray, logit: np.ndarray) -> np.ndarray | None:

@@ -56,6 +56,10 @@ def spelled(angles: AngleOrder) -> str:
     return ",".join(map(str, angles))
 
 
+def has_orthogonal_diagonals(layout: AngleOrder) -> bool:
+    return (layout[0] - layout[3]) % 180 == 90
+
+
 def from_mosaic(plane: np.ndarray, layout: AngleOrder, sensor: str, form: str = "mosaic", mend: bool = True) -> Frame:
     """`plane` is float32 (H, W), and `sensor` is auto, mono or colour."""
     height, width = plane.shape
@@ -67,7 +71,7 @@ def from_mosaic(plane: np.ndarray, layout: AngleOrder, sensor: str, form: str = 
     plane = mended(plane, period=4 if coloured else 2) if mend else plane
     plane, colours = colour.separate(plane) if coloured else (plane, None)
     description = f"{'colour (RGGB)' if coloured else 'mono'} {form}, cell {spelled(layout)}"
-    if (layout[0] - layout[3]) % 180 != 90:
+    if not has_orthogonal_diagonals(layout):
         plane, layout = mosaic.sample(mosaic.interpolate(plane, layout)), SONY
     return Frame(plane, (height, width), description, colours, layout)
 

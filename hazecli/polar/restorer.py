@@ -17,6 +17,7 @@ from hazecli.polar.picture import picture_of
 from hazecli.polar.result import PolarResult
 from hazecli.polar.tone import ToneCurve
 from hazecli.runtime.devices import open_engine
+from hazecli.runtime.engine import Engine
 from hazecli.runtime.records import find_model
 from hazecli.runtime.tiles import Tiling, Window
 
@@ -37,9 +38,11 @@ class PolarAnalysis:
 class PolarRestorer:
     """A loaded polarization model. One instance serves any number of frames, from any number of threads."""
 
-    def __init__(self, model: str | Path = "default", hardware: Hardware = Hardware()) -> None:
+    def __init__(
+        self, model: str | Path = "default", hardware: Hardware = Hardware(), engine: Engine | None = None
+    ) -> None:
         self.model = find_model(model, "polar")
-        self.engine, self.graphs = open_engine(self.model, hardware), self.model.record.graphs
+        self.engine, self.graphs = engine or open_engine(self.model, hardware), self.model.record.graphs
         self.tile_side, pixel_side = CPU_TILE_SIDES if self.engine.device == "cpu" else GPU_TILE_SIDES
         self.pixel_tiling = Tiling(pixel_side)
 
@@ -75,7 +78,7 @@ class PolarRestorer:
         """Stage 2's maps, and its logit that there is fog, which is 0 for a blank or mostly saturated frame."""
         thumbnail = self.thumbnail(planes, "fog")
         maps, logit = self.engine.run("fog", thumbnail)
-        possible = shows_a_scene(thumbnail[0], exposure, frame.mosaic.size) & (not mostly_saturated(frame.saturated))
+        possible = shows_a_scene(thumbnail[0], exposure, frame.mosaic.size) & ~mostly_saturated(frame.saturated)
         return maps[0], logit * possible
 
     def spread_maps(self, maps: np.ndarray, planes: np.ndarray) -> SpreadMaps:

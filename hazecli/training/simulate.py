@@ -5,13 +5,14 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from hazecli.errors import HazeError, UsageError
 from hazecli.files import formats
-from hazecli.files.atomic import whole_file
+from hazecli.files.atomic import refuse_replacing, whole_file
 from hazecli.files.image.encode import encode_plain
 from hazecli.files.image.maps import encode_map
 from hazecli.imaging.pixels import converted, to_planes
@@ -96,14 +97,18 @@ def planned(inputs: list[Input], how: Simulation) -> list[tuple[str, list[Input]
     return [(name, burst, burst_pairs(name, burst, how)) for name, burst in bursts.items()]
 
 
+def why_kept(path: Path, content: bytes) -> str | None:
+    return "exists with other content" if path.read_bytes() != content else None
+
+
 def write_private(output: Path, name: str, content: bytes, items: list[Input]) -> None:
     """The file, and the folders that are made for it in `output`, open to no more users than `items` and theirs."""
     paths = [path for item in items for path in item.paths]
     for folder in reversed(Path(name).parents[:-1]):
         create_folder(output / folder, Access().union(*(access_of(path.parent, output) for path in paths)))
-    with whole_file(output / name) as partial:
-        create_file(partial, Access().union(*(access_of(path, output) for path in paths)))
-        partial.write_bytes(content)
+    with whole_file(output / name) as draft:
+        create_file(draft, Access().union(*(access_of(path, output) for path in paths)))
+        draft.write_bytes(content)
 
 
 def simulate(
@@ -120,8 +125,8 @@ def simulate(
                 path = output / name
                 if identity(path) in protected:
                     raise HazeError(f"{path} would replace an input")
-                if not overwrite and os.path.lexists(path) and path.read_bytes() != content:
-                    raise HazeError(f"{path} exists with other content; --overwrite replaces it")
+                if not overwrite:
+                    refuse_replacing(path, partial(why_kept, path, content))
                 write_private(output, name, content, items)
         except HazeError as error:
             yield error

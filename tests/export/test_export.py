@@ -3,12 +3,14 @@ import sys
 from pathlib import Path
 
 import cv2
+import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from samples import clean, dark, hazy, load, psnr, save
+from samples import clean, dark, hazy, load, malus, mosaic_of, psnr, save, scene_s0, with_shot_noise
 
 import hazecli
+from hazecli.polar import stokes
 
 EXAMPLE = Path(__file__).parents[2] / "examples/run_exported.py"
 
@@ -41,6 +43,43 @@ def test_a_photo_graph_equals_the_command(cli, task, photo, options):
         assert psnr(result[0], expected) > (55 if min(photo.shape[:2]) > 128 else 40)  # OpenCV enlarges in fixed point
 
 
+def foggy_mosaic():
+    return cv2.imread(EXAMPLE.with_name("simulated-dofp.png"), cv2.IMREAD_ANYDEPTH)[100:301, 200:450] / 65535
+
+
+def glaring_mosaic():
+    mosaic = foggy_mosaic()
+    mosaic[:90] = 1
+    return mosaic
+
+
+def colour_mosaic():
+    s0 = 0.3 * scene_s0()[..., None] * [0.6, 1, 0.4]
+    return with_shot_noise(mosaic_of(malus(s0, 0.3, 50), (0, 135, 45, 90)), 300)
+
+
+@pytest.mark.parametrize(
+    ("make", "options", "dehazed"),
+    [
+        (foggy_mosaic, {}, True),
+        (glaring_mosaic, {}, False),
+        (colour_mosaic, {"sensor": "colour", "layout": "0,135,45,90"}, False),
+    ],
+)
+def test_a_polarization_graph_equals_the_command(cli, make, options, dehazed):
+    mosaic = make().astype(np.float32)
+    mosaic[120, 77], mosaic[131, 0] = 0.9, 0.8  # hot pixels
+    given = [part for name, value in options.items() for part in (f"--{name}", value)]
+    cli("export", "graph.onnx", "--task", "polar", "--size", f"{mosaic.shape[1]}x{mosaic.shape[0]}", *given)
+    layout = tuple(map(int, options.get("layout", "90,45,135,0").split(",")))
+    expected = hazecli.restore_polar(mosaic, sensor=options.get("sensor", "mono"), layout=layout)
+    assert expected.dehazed == dehazed
+    s0, linear = np.atleast_3d(expected.s0).mean(-1), expected.dolp * np.exp(2j * expected.aop)
+    for (result,) in in_both_runtimes("graph.onnx", "mosaic", mosaic[None, None]):
+        assert psnr(result[0], s0, s0.mean()) > 55
+        assert psnr(np.abs(stokes.degree(result) * np.exp(2j * stokes.angle(result)) - linear), 0 * s0, 1) > 55
+
+
 def test_the_example_runs_a_graph_that_was_made_without_torch(cli):
     program = "import sys; sys.modules['torch'] = None; from hazecli.cli.main import app; app()"
     export = ["export", "graph.onnx", "--task", "dehaze", "--size", "160x136"]
@@ -52,8 +91,12 @@ def test_the_example_runs_a_graph_that_was_made_without_torch(cli):
 
 def test_wrong_calls(cli):
     Path("mine.onnx").write_text("kept")
+    assert "--overwrite" in cli("export", "mine.onnx", "--task", "id", "--size", "64x64", status=1).err
     for arguments, message in {
-        "mine.onnx --task id --size 64x64": "--overwrite",
+        "a.onnx --task id --size 64x64 --no-dehaze": "for --task polar",
+        "a.onnx --task polar --size 64x64 --denoise 1": "for photos",
+        "a.onnx --task polar --size 64x64 --sensor auto": "mono or colour",
+        "a.onnx --task polar --size 64x64 --layout 0,90,45,135": "diagonals",
         "photo.jpg --task id --size 64x64": ".onnx",
         "a.onnx --task auto --size 64x64": "choose from",
         "a.onnx --task id --size 64": "WIDTHxHEIGHT",

@@ -8,7 +8,9 @@ import pytest
 from hazecli.export.engine import TracingEngine
 from hazecli.export.folding import folded
 from hazecli.export.opencv import for_opencv
+from hazecli.imaging.filters import blurred, dilated
 from hazecli.imaging.pixels import resized
+from hazecli.imaging.statistics import masked_quantile
 
 IMAGE = np.random.default_rng(0).random((24, 30, 3), np.float32)
 FUNCTIONS = {
@@ -23,6 +25,10 @@ FUNCTIONS = {
     "sort": lambda x: np.sort(x[..., 0]),
     "quantile": lambda x: np.stack([np.quantile(x, share) for share in (0, 0.37, 1)]),
     "interp": lambda x: np.interp(x, (0.2, 0.5, 0.6), (1, 3, 2)),
+    "masks": lambda x: np.count_nonzero(~(x > 0.3) | (x > 0.9)) + dilated(x[..., 0] > 0.97, 5),
+    "mix": lambda x: np.tensordot(np.eye(2, 24, 3, np.float32), x, 1),
+    "blur": lambda x: blurred(x[..., 1], np.array([1, 2, 4, 3, 1], np.float32) / 11),
+    "masked": lambda x: np.stack([masked_quantile(x, x < limit, 0.3) for limit in (0, 0.5)]),
     "shrink": lambda x: resized(x, 7, 11),
     "halve": lambda x: resized(x[..., 0], 15, 8),
     "enlarge": lambda x: resized(x, 47, 50),
@@ -45,6 +51,13 @@ def test_a_traced_function_equals_the_function(name):
     net.setInput(cv2.Mat(IMAGE, wrap_channels=False))
     for result in (onnxruntime.InferenceSession(content).run(None, {"x": IMAGE})[0], net.forward()):
         np.testing.assert_allclose(result.reshape(expected.shape), expected, atol=2e-5)
+
+
+@pytest.mark.parametrize("limit", [0.002, 0.4, 1])
+@pytest.mark.parametrize("share", [0, 0.3, 1])
+def test_the_masked_quantile_is_numpy_s(limit, share):
+    assert masked_quantile(IMAGE, limit > IMAGE, share) == pytest.approx(np.quantile(IMAGE[limit > IMAGE], share))
+    assert masked_quantile(IMAGE, IMAGE < 0, share) == 0
 
 
 @pytest.mark.parametrize("function", [lambda x: bool(x.mean() > 0), lambda x: float(x.mean()), np.asarray, np.cumsum])
