@@ -47,7 +47,7 @@ def enhance(
 ) -> np.ndarray:
     """Restore a photo; the result is a new array of the same shape and type.
 
-    `image` is (H, W) or (H, W, C) in RGB order, with or without alpha: uint8, uint16, or float with white at 1.
+    `image` is sRGB, (H, W) or (H, W, C) in RGB order, with or without alpha: uint8, uint16, or float with white at 1.
     `task` is auto, id (dehaze), llie (lowlight), nhie (night) or denoise. Auto leaves a good photo unchanged.
     `denoise` is from 0 to 1, and by default follows the noise. `exposure` is in stops. `region` is the x, y, width
     and height of the part to judge by.

@@ -63,7 +63,12 @@ class Outcome:
 
     def to_json(self) -> dict[str, Any]:
         outputs = list(map(str, self.outputs))
-        always = {"input": str(self.input), "output": next(iter(outputs), None), "kind": self.kind, "task": self.task}
+        always: dict[str, Any] = {
+            "input": str(self.input),
+            "output": next(iter(outputs), None),
+            "kind": self.kind,
+            "task": self.task,
+        }
         always |= {"status": self.status, "device": self.device}
         where_known = {
             "outputs": outputs if len(outputs) > 1 else None,

@@ -30,7 +30,7 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object a line on st
 DryRun = Annotated[bool, Option("--dry-run", help="Report each input's kind and task, and write nothing.")]
 ScoreAll = Annotated[bool, Option("--score", help="Measure the quality of every file, and not of a sample.")]
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Write a page with sliders, histograms and scores.")]
-Sequence = Annotated[bool, Option("--sequence", help="Each folder is the frames of a film: steady them over time.")]
+Sequence = Annotated[bool, Option("--sequence", help="Each folder is a video's frames: smooth them over time.")]
 Ray = Annotated[
     str | None, Option(metavar="ADDRESS", help="Work on a Ray cluster with shared storage; auto finds one.")
 ]

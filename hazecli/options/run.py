@@ -44,7 +44,7 @@ class BatchOptions:
     polar: PolarOptions = field(default_factory=PolarOptions)
     save: SaveOptions = field(default_factory=SaveOptions)
     hardware: Hardware = field(default_factory=Hardware)
-    sequence: bool = False  # the files of each folder are the frames of a film, and are steadied
+    sequence: bool = False  # the files of each folder are a video's frames, and are smoothed over time
     ray: str | None = None  # the address of a Ray cluster that does the work
     video: VideoOptions = field(default_factory=VideoOptions)
     exclude: tuple[str, ...] = ()  # globs of names, or of paths below an input folder, that are no inputs

@@ -15,11 +15,11 @@ from typing import BinaryIO
 from hazecli.batch.flow import cause
 from hazecli.batch.models import Models
 from hazecli.batch.outcome import Outcome
-from hazecli.batch.store import ExistsError
 from hazecli.batch.video.naming import FORMATS, format_of_name, output_names, suffix_of
 from hazecli.batch.video.pipeline import VideoPipeline
 from hazecli.batch.video.restorations import restoration_for
 from hazecli.errors import HazeError, UsageError
+from hazecli.files.atomic import ExistsError
 from hazecli.files.formats import MATROSKA, Format, identify
 from hazecli.files.limits import check_size
 from hazecli.files.video.clip import naming_faults, open_piped, open_video
