@@ -1,8 +1,10 @@
 """ONNX for the functions of `imaging` that call OpenCV."""
 
+from typing import Any
+
 import numpy as np
 
-from hazecli.export.shapes import padded
+from hazecli.export.shapes import padded, with_three_axes
 from hazecli.export.traced import Traced
 from hazecli.imaging.filters import blurred, dilated
 from hazecli.imaging.pixels import resized
@@ -10,7 +12,7 @@ from hazecli.imaging.pixels import resized
 
 def planes_of(image: Traced) -> Traced:
     """(H, W[, C]) as (1, C, H, W)."""
-    return np.atleast_3d(image).transpose(2, 0, 1)[None]
+    return with_three_axes(image).transpose(2, 0, 1)[None]
 
 
 def like(image: Traced, planes: Traced) -> Traced:
@@ -25,8 +27,8 @@ def resizing_matrix(old: int, new: int, other_grows: bool) -> np.ndarray:
     return resized(np.eye(old, dtype=np.float32), stretch * old, new)[:, ::stretch]
 
 
-@resized.register
-def traced_resized(image: Traced, width: int, height: int) -> Traced:
+@resized.register(Traced)  # type: ignore[misc]
+def traced_resized(image: Any, width: int, height: int) -> Any:
     planes = planes_of(image)
     shape = (*planes.shape[:2], height, width)
     if width > image.shape[1] and height > image.shape[0]:
@@ -39,14 +41,14 @@ def traced_resized(image: Traced, width: int, height: int) -> Traced:
     return like(image, down @ planes @ across.T)
 
 
-@blurred.register
-def traced_blurred(plane: Traced, taps: np.ndarray) -> Traced:
+@blurred.register(Traced)  # type: ignore[misc]
+def traced_blurred(plane: Any, taps: np.ndarray) -> Any:
     kernel = plane.builder.constant(np.outer(taps, taps).astype(np.float32)[None, None])
     mirrored = planes_of(padded(plane, len(taps) // 2, "reflect"))
     return like(plane, mirrored.then((1, 1, *plane.shape), "Conv", kernel, kernel_shape=[len(taps)] * 2))
 
 
-@dilated.register
-def traced_dilated(mask: Traced, side: int) -> Traced:
+@dilated.register(Traced)  # type: ignore[misc]
+def traced_dilated(mask: Any, side: int) -> Any:
     planes = mask[None, None]
     return planes.then(planes.shape, "MaxPool", kernel_shape=[side] * 2, pads=[side // 2] * 4)[0, 0]

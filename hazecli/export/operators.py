@@ -8,10 +8,11 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 from onnx import TensorProto
 
+from hazecli.export.shapes import concatenated
 from hazecli.export.traced import TRANSLATIONS, Traced, traced, translates
 
 FLOAT = np.dtype(np.float32)
-ELEMENTWISE = {
+ELEMENTWISE: dict[Any, str] = {
     **{np.add: "Add", np.subtract: "Sub", np.multiply: "Mul", np.divide: "Div", np.power: "Pow"},
     **{np.negative: "Neg", np.absolute: "Abs", np.sqrt: "Sqrt", np.exp: "Exp", np.log: "Log", np.floor: "Floor"},
     **{np.maximum: "Max", np.minimum: "Min"},
@@ -82,7 +83,7 @@ def interpolated(x: Traced, knots: Any, values: Any) -> Traced:
 @translates(np.sort)
 def in_order(x: Traced) -> Traced:
     """Along the last axis. OpenCV's TopK must leave a value out, so it is given one more than the largest."""
-    longer = np.concatenate([x, x.max(-1, keepdims=True)], -1)
+    longer = concatenated([x, x.max(-1, keepdims=True)], -1)
     return longer.then(x.shape, "TopK", x.builder.integers(x.shape[-1:]), outputs=2, largest=0, axis=x.stored_axis(-1))
 
 

@@ -19,7 +19,7 @@ from hazecli.polar.restorer import PolarRestorer
 from hazecli.runtime.records import find_model
 
 
-@mended.register(Traced)
+@mended.register(Traced)  # type: ignore[misc]
 def mended_everywhere(mosaic: Planes, period: int) -> Planes:
     """A graph cannot list the suspect pixels first, so it examines them all."""
     reach, (height, width) = period + 1, mosaic.shape

@@ -81,7 +81,7 @@ class EnhancementModule(nn.Module):
         nn.init.zeros_(self.output.weight)
         widest = 8 if airlight_gate else 4  # cells that the widest smoothing pools; it reaches twice as far
         self.multiple = 2 * max(8, self.msfem.multiple)
-        reach = 2 * (2 * widest + self.msfem.reach + 4)  # pixels; with the head, reconstruction and interpolation
+        reach = 2 * (2 * widest + self.msfem.reach + 5)  # pixels; with the head, reconstruction and interpolation
         self.margin = -(-reach // self.multiple) * self.multiple
 
     def measure(self, mosaic: Tensor, exposure: Tensor) -> Measured:
