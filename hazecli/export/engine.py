@@ -41,3 +41,6 @@ class TracingEngine:
 
     def download(self, planes: Planes, dtype: DTypeLike) -> Planes:
         return (planes.clip(0, 1) * white_level(dtype) + 0.5).transpose(1, 2, 0).astype(dtype)
+
+    def release(self, graph: str) -> None:
+        """It keeps none."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import onnx
-from onnx import helper
+from onnx import helper, numpy_helper
 
 from hazecli.export.builder import Builder
 from hazecli.export.folding import pruned, shape_of
@@ -20,7 +20,7 @@ class Rewriter(Builder):
 
     def __init__(self, graph: onnx.GraphProto) -> None:
         super().__init__()
-        self.constants = {constant.name for constant in graph.initializer}
+        self.constants = {constant.name: constant for constant in graph.initializer}
         self.shapes = {value.name: shape_of(value) for value in (*graph.input, *graph.value_info, *graph.output)}
         self.shapes |= {constant.name: tuple(constant.dims) for constant in graph.initializer}
 
@@ -28,7 +28,7 @@ class Rewriter(Builder):
         """Adds nodes that give the output of `node`, and names the last value; None if it needs none."""
         kind, x, before, after = node.op_type, node.input[0], self.shapes[node.input[0]], self.shapes[node.output[0]]
         changed = [axis for axis in range(len(after)) if len(before) == len(after) and before[axis] != after[axis]]
-        if kind == "Add" and before != self.shapes[node.input[1]] and not self.constants & {*node.input}:
+        if kind == "Add" and before != self.shapes[node.input[1]] and not self.constants.keys() & {*node.input}:
             # 5.1 fuses it into a convolution as a residual, which may not broadcast
             small, large = sorted(node.input, key=lambda name: math.prod(self.shapes[name]))
             return self.node("Sub", large, self.node("Neg", small))
@@ -45,6 +45,8 @@ class Rewriter(Builder):
                 ones = np.ones([size if n == axis else 1 for n, size in enumerate(after)], np.float32)
                 x = self.node("Mul", x, self.constant(ones))
             return x
+        if kind == "MatMul" and x in self.constants:  # 4.13 crashes if another product has it on the right
+            return self.node(kind, self.constant(numpy_helper.to_array(self.constants[x])), node.input[1])
         return None
 
 

@@ -29,3 +29,6 @@ class Engine(Protocol):
 
     def download(self, planes: Planes, dtype: DTypeLike) -> np.ndarray:
         """As `from_planes`."""
+
+    def release(self, graph: str) -> None:
+        """Gives back the main memory that the graph's runs have left allocated."""

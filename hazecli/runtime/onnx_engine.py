@@ -56,3 +56,10 @@ class OnnxEngine:
 
     def apply(self, graph: str, *inputs: np.ndarray) -> np.ndarray:
         return self.run(graph, *inputs)[0][0]
+
+    def release(self, graph: str) -> None:
+        """ONNX Runtime shrinks its arena only at the end of a run, so this runs the smallest input."""
+        spec, options = self.model.record.graphs[graph], onnxruntime.RunOptions()
+        options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+        shapes = {name: [size or spec.multiple for size in shape] for name, shape in spec.inputs.items()}
+        self.session(graph).run(None, {name: np.ones(shape, np.float32) for name, shape in shapes.items()}, options)

@@ -106,3 +106,6 @@ class TorchEngine:
         if integer := TRAVELLING.get(np.dtype(dtype)):
             levels = (levels * white_level(dtype) + 0.5).to(integer)
         return self.fetched(levels).astype(dtype, copy=False)
+
+    def release(self, graph: str) -> None:
+        """It keeps none."""

@@ -13,6 +13,7 @@ from hazecli.imaging.pixels import resized
 from hazecli.imaging.statistics import masked_quantile
 
 IMAGE = np.random.default_rng(0).random((24, 30, 3), np.float32)
+SQUARE = IMAGE[0, :3]
 FUNCTIONS = {
     "arithmetic": lambda x: np.sqrt(np.abs(1 - 2 * x)) / (np.exp(-x) + x**2) * np.log(np.square(x) + 1),
     "broadcast": lambda x: x - x.mean((0, 1)) + x.max() * x.min(0) + x.sum(-1, keepdims=True),
@@ -26,6 +27,7 @@ FUNCTIONS = {
     "quantile": lambda x: np.stack([np.quantile(x, share) for share in (0, 0.37, 1)]),
     "interp": lambda x: np.interp(x, (0.2, 0.5, 0.6), (1, 3, 2)),
     "masks": lambda x: np.count_nonzero(~(x > 0.3) | (x > 0.9)) + dilated(x[..., 0] > 0.97, 5),
+    "square": lambda x: SQUARE @ x[:3, :3] @ SQUARE,
     "mix": lambda x: np.tensordot(np.eye(2, 24, 3, np.float32), x, 1),
     "blur": lambda x: blurred(x[..., 1], np.array([1, 2, 4, 3, 1], np.float32) / 11),
     "masked": lambda x: np.stack([masked_quantile(x, x < limit, 0.3) for limit in (0, 0.5)]),
