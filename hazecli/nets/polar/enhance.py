@@ -30,6 +30,11 @@ def padded(x: Tensor) -> Tensor:
     return F.pad(x, (1, 1, 1, 1), mode="replicate")
 
 
+def in_fours(x: Tensor) -> Tensor:
+    """With channels of zeros up to a multiple of four, which ONNX Runtime's fast convolutions need."""
+    return torch.cat([x, torch.zeros_like(x[:, : -x.shape[1] % 4])], 1)
+
+
 def smoothed(x: Tensor, reduction: int) -> Tensor:
     """A binomial blur at 1/`reduction` of the size, brought back to the size of `x`."""
     taps = x.new_tensor([0.25, 0.5, 0.25])
@@ -109,8 +114,14 @@ class EnhancementModule(nn.Module):
         """(N, 1, H, W) gives (N, 3, H, W): S0, S1 and S2."""
         with exactly(mosaic):
             seen = self.measure(mosaic, exposure)
-        hidden = F.relu(self.reconstruct(self.msfem(self.head(seen.features))))
-        outputs = self.output(torch.cat([hidden, seen.features.to(hidden.dtype)], 1)).float()
+        features = in_fours(seen.features)
+        head = F.conv2d(features, in_fours(self.head.weight), self.head.bias, padding=1)
+        hidden = F.relu(self.reconstruct(self.msfem(head)))
+        of_hidden, of_features = (
+            self.output.weight[:, :RECONSTRUCTION_WIDTH],
+            self.output.weight[:, RECONSTRUCTION_WIDTH:],
+        )
+        outputs = (F.conv2d(hidden, of_hidden, self.output.bias) + F.conv2d(features, in_fours(of_features))).float()
         intensity, polarization, logits, *gate = outputs.split(self.outputs, 1)
         shares = torch.exp(2 * (logits - logits.amax(1, True)))  # ONNX Runtime's softmax over channels is slow
         weights = (shares / shares.sum(1, True)).split(1, 1)
