@@ -56,8 +56,9 @@ def mended(mosaic: np.ndarray, period: int) -> np.ndarray:
     """
     exposure, kernel = middle_exposure(mosaic), np.zeros((2 * period + 1,) * 2, np.uint8)
     kernel[*(np.transpose(surroundings(period)) + period)] = 1
-    beyond, below = cv2.subtract(mosaic, cv2.dilate(mosaic, kernel)), cv2.subtract(cv2.erode(mosaic, kernel), mosaic)
-    suspects = np.flatnonzero(cv2.max(beyond, below, beyond) > tolerance(np.zeros((), np.float32), exposure))
+    least, gap = tolerance(np.zeros((), np.float32), exposure), cv2.dilate(mosaic, kernel)
+    beyond = np.subtract(mosaic, gap, out=gap) > least
+    suspects = np.flatnonzero(beyond | (np.subtract(cv2.erode(mosaic, kernel, gap), mosaic, out=gap) > least))
     rows, columns = np.divmod(suspects, mosaic.shape[1])
     down, across = (np.pad(np.arange(side), period + 1, "reflect")[:, None] for side in mosaic.shape)
 

@@ -21,7 +21,7 @@ from hazecli.runtime.engine import Engine
 from hazecli.runtime.records import find_model
 from hazecli.runtime.tiles import Tiling, Window
 
-CPU_TILE_SIDES, GPU_TILE_SIDES = (832, 256), (2560, 1280)  # for a network, and for steps that treat each pixel alone
+CPU_TILE_SIDES, GPU_TILE_SIDES = (704, 256), (2560, 1280)  # for a network, and for steps that treat each pixel alone
 LEAST_SIGNAL = 2  # a valid pixel has at least so many electrons, stored integers, and LEAST_SHAREs of the mean
 LEAST_SHARE = 0.0025
 

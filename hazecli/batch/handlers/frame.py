@@ -18,13 +18,14 @@ def frame_names(item: Input, options: BatchOptions) -> list[str]:
     return [stem_of(item) + OUTPUT_ENDINGS[name] for name in options.polar.outputs]
 
 
-def encode_output(name: str, frame: Frame, result: PolarResult) -> bytes:
-    from hazecli.files.image.maps import encode_map
+def write_output(target: Path, name: str, frame: Frame, result: PolarResult) -> None:
+    from hazecli.files.image.maps import write_map
 
     image = output_image(name, frame, result)
     if name in ("picture", "preview"):
-        return encode_plain(image, formats.PNG if name == "picture" else formats.JPEG)
-    return encode_map(image, pages=name == "angles", description=output_description(name, result))
+        target.write_bytes(encode_plain(image, formats.PNG if name == "picture" else formats.JPEG))
+    else:
+        write_map(target, image, pages=name == "angles", description=output_description(name, result))
 
 
 class FrameHandler:
@@ -49,4 +50,4 @@ class FrameHandler:
         if dehaze:
             outcome.found = f"{outcome.found}; {'fog removed' if result.dehazed else 'no fog found'}"
         for target, name in zip(targets, context.options.polar.outputs, strict=True):
-            target.write_bytes(encode_output(name, self.frame, result))
+            write_output(target, name, self.frame, result)
