@@ -22,6 +22,7 @@ from hazecli.runtime.records import find_model
 from hazecli.runtime.tiles import Tiling, Window
 
 CPU_TILE_SIDES, GPU_TILE_SIDES = (704, 256), (2560, 1280)  # for a network, and for steps that treat each pixel alone
+LARGE_FRAME = 3_000_000  # pixels from which the results need the memory that stage 1 worked in
 LEAST_SIGNAL = 2  # a valid pixel has at least so many electrons, stored integers, and LEAST_SHAREs of the mean
 LEAST_SHARE = 0.0025
 
@@ -63,6 +64,8 @@ class PolarRestorer:
             planes[:, *tile] = self.enhance_piece(frame, piece, exposure)[:, *inner]
 
         tiling.work_through(work, frame.mosaic.shape)
+        if frame.mosaic.size > LARGE_FRAME:
+            self.engine.release("enhance")
         height, width = frame.size
         return (
             planes[:, :height, :width] if frame.stack is None else np.stack([resized(p, width, height) for p in planes])
