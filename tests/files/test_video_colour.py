@@ -10,6 +10,7 @@ from samples import clean, dark, psnr
 
 import hazecli
 from hazecli.files.video.conversion import Coding, from_rgb, to_rgb
+from hazecli.files.video.encoders import coding_for
 
 WEIGHTS = {1: (0.2126, 0.0722), 5: (0.299, 0.114), 6: (0.299, 0.114), 7: (0.212, 0.087), 9: (0.2627, 0.0593)}
 LIMITED, FULL = 1, 2
@@ -126,6 +127,11 @@ def test_packed_samples_equal_planar_ones(pix_fmt):
     bits = av.VideoFormat(pix_fmt).components[0].bits
     frame = frame_of(codes_of(CHART, bits), planar_name(422 if "422" in pix_fmt else 420, bits), colorspace=1)
     np.testing.assert_array_equal(to_rgb(frame.reformat(format=pix_fmt)), to_rgb(frame))
+
+
+def test_a_palette_becomes_true_colour():
+    coding = Coding(8, 8, "pal8", 0, FULL, 2, 2)
+    assert [coding_for(encoder, coding).pix_fmt for encoder in ("rawvideo", "png")] == ["bgr24", "rgb24"]
 
 
 def test_grey_is_full_range_unless_it_is_tagged():

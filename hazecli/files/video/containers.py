@@ -10,9 +10,25 @@ from av.container import OutputContainer
 from hazecli.files.formats import Format
 from hazecli.files.video.clip import PIPE_BUFFER_BYTES
 from hazecli.files.video.decode import Video
-from hazecli.files.video.metadata import side_data_holds
+from hazecli.files.video.metadata import side_data_holds, tag_names
 
 MP4_FAMILY = ("mp4", "mov")
+COMMON_TAGS = {
+    "title",
+    "artist",
+    "album",
+    "date",
+    "comment",
+    "description",
+    "genre",
+    "copyright",
+    "location",
+    "keywords",
+}
+STANDARD_TAGS = {  # that have a place of their own, or are written apart
+    "mp4": COMMON_TAGS | {"creation_time", "xmp", "album_artist", "composer", "synopsis", "show", "track"},
+    "mov": COMMON_TAGS | {"creation_time", "xmp", "make", "model"},
+}
 
 
 @dataclass(frozen=True)
@@ -43,8 +59,7 @@ def muxer_options(video: Video, destination: Destination) -> dict[str, str]:
     if destination.prompt:
         options |= {"flush_packets": "1", "max_interleave_delta": "1"}
     if container in MP4_FAMILY:
-        tags = video.container.metadata  # a phone's have names such as com.apple.quicktime.location.ISO6709
-        own_tags = any("." in name for name in tags) or (container == "mp4" and "make" in tags)
+        own_tags = bool(tag_names(video) - STANDARD_TAGS[container])  # such as a phone's com.android.version
         fragments = "+empty_moov+delay_moov+frag_every_frame" if piped else "+hybrid_fragmented+delay_moov"
         options["movflags"] = (fragments if destination.prompt else "+faststart") + "+use_metadata_tags" * own_tags
         options |= {"frag_duration": "1000000"} if destination.prompt else {}

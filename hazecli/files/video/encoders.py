@@ -38,14 +38,15 @@ def encoder_for(codec: str, coding: Coding, container: str, supported: set[str])
 def coding_for(encoder: str, coding: Coding) -> Coding:
     """The input's coding, or the nearest that the encoder has. H.264 and H.265 cannot halve an odd side's chroma."""
     format = av.VideoFormat(coding.pix_fmt)
-    listed = [each.name for each in av.Codec(encoder, "w").video_formats or [format]]
+    own = "bgr24" if format.has_palette else coding.pix_fmt  # restored colours are not in the palette
+    listed = [each.name for each in av.Codec(encoder, "w").video_formats or []] or [own]
     known = Y4M_FORMATS if encoder == Y4M_ENCODER else listed
     if encoder in (H264, H265) and (coding.width % 2 or coding.height % 2):
         known = [name for name in known if "444" in name or name.startswith(("gbr", "gray"))]
     if encoder == H265:  # it lists formats with alpha that its usual builds refuse
         known = [name for name in known if not name.startswith("yuva")]
-    wanted = coding.pix_fmt if coding.pix_fmt in known else coding.pix_fmt.replace("yuvj", "yuv")
-    best = find_best_pix_fmt_of_list(known, "rgb24" if format.has_palette else wanted, has_alpha(format))[0]
+    wanted = own if own in known else own.replace("yuvj", "yuv")
+    best = find_best_pix_fmt_of_list(known, wanted, has_alpha(format))[0]
     assert best
     coding = replace(coding, pix_fmt=best.name)
     if is_rgb(best) != is_rgb(format):

@@ -1,12 +1,13 @@
 """What a video carries beside its frames, and which of that an output lacks."""
 
+import re
 from pathlib import Path
 
 from hazecli.files.video.conversion import has_alpha
 from hazecli.files.video.decode import Video
 
 STALE_TAGS = (
-    *("encoder", "bps", "duration", "number_of_", "_statistics_", "alpha_mode"),
+    *("encoder", "software", "bps", "duration", "number_of_", "_statistics_", "alpha_mode"),
     *("major_brand", "minor_version", "compatible_"),
 )
 TECHNICAL_TAGS = ("language", "filename", "mimetype", "stereo_mode")  # that --strip leaves
@@ -35,6 +36,11 @@ def kept_tags(tags: dict[str, str], strip: bool) -> dict[str, str]:
     return {name: tags[name] for name in wanted if not name.lower().startswith(STALE_TAGS)}
 
 
+def tag_names(video: Video, strip: bool = False) -> set[str]:
+    """Of the container, in lower case and without the copies that FFmpeg makes for a language."""
+    return {re.sub(r"-[a-z]{3}$", "", name.lower()) for name in kept_tags(video.container.metadata, strip)}
+
+
 def side_data_holds(video: Video) -> bool:
     """Whether the stream has side data to keep, and none that would point to what encoding removes."""
     kinds = video.stream.codec_context.coded_side_data.keys()
@@ -53,7 +59,7 @@ def features(video: Video, strip: bool = False) -> set[str]:
     frame, coded = video.first.frame, video.stream.codec_context.coded_side_data
     names = {name for kind, name in (SIDE_DATA | STALE_SIDE_DATA).items() if kind in coded}
     names |= {name for kind, name in FRAME_SIDE_DATA.items() if frame.side_data.get(kind)}
-    tags = {name.lower().removesuffix("-eng") for name in kept_tags(video.container.metadata, strip)}
+    tags = tag_names(video, strip) | (kept_tags(video.stream.metadata, strip).keys() & {"timecode"})
     names |= {"XMP data" if name == "xmp" else f"tag {name}" for name in tags}
     present = {
         "transparency": has_alpha(frame.format),
