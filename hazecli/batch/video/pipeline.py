@@ -59,7 +59,8 @@ class VideoPipeline:
                     self.writers.append(stack.enter_context(PageWriter(place)))
                     continue
                 coding = None if image is None or self.restoration.pipeline == "photo" else picture_coding(image)
-                destination = Destination(place, name, format, prompt=video.live or not isinstance(place, Path))
+                prompt, main = video.live or not isinstance(place, Path), not self.writers
+                destination = Destination(place, name, format, prompt, main)
                 self.writers.append(stack.enter_context(writing(video, destination, save, coding)))
             finished = chain([self.finish(first, facts, lambda: images)], stack.enter_context(self.finishing()))
             for item, facts, prepared in outcome.timed("inference", finished):

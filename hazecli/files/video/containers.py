@@ -37,6 +37,7 @@ class Destination:
     name: str  # that it will have
     format: Format
     prompt: bool = False  # each frame is written through at once, and what is written so far can be played
+    main: bool = True  # of a video's outputs, the one that gets its sound
 
 
 class Outlet:

@@ -32,13 +32,14 @@ FRAME_SIDE_DATA = {
 
 
 def kept_tags(tags: dict[str, str], strip: bool) -> dict[str, str]:
+    """Without the copies that FFmpeg makes for a language, such as title-eng."""
     wanted = [name for name in tags if name.lower() in TECHNICAL_TAGS] if strip else tags
-    return {name: tags[name] for name in wanted if not name.lower().startswith(STALE_TAGS)}
+    copies = {name for name in tags if re.search(r"-[a-z]{3}$", name) and tags.get(name[:-4]) == tags[name]}
+    return {name: tags[name] for name in wanted if not (name.lower().startswith(STALE_TAGS) or name in copies)}
 
 
 def tag_names(video: Video, strip: bool = False) -> set[str]:
-    """Of the container, in lower case and without the copies that FFmpeg makes for a language."""
-    return {re.sub(r"-[a-z]{3}$", "", name.lower()) for name in kept_tags(video.container.metadata, strip)}
+    return set(map(str.lower, kept_tags(video.container.metadata, strip)))
 
 
 def side_data_holds(video: Video) -> bool:
