@@ -1,6 +1,6 @@
 """The Python objects for a camera or a film: one frame in, one frame out, smoothed over time and with no lag."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from hazecli.batch.video.restorations import MosaicSequence
 from hazecli.options import Hardware, PhotoOptions, PolarOptions
 from hazecli.options.polar import AngleOrder
 from hazecli.photo.smoothing import PhotoSmoother
+from hazecli.polar.calibration import Calibration
 from hazecli.polar.result import PolarResult
 
 
@@ -57,12 +58,16 @@ class PolarStream:
         order: AngleOrder | None = None,
         tiles: AngleOrder | None = None,
         black_level: float = 0.0,
+        dark: np.ndarray | Sequence[np.ndarray] | None = None,
+        flat: np.ndarray | Sequence[np.ndarray] | None = None,
+        method: str = "network",
         model: str | Path = "default",
         device: str = "auto",
         backend: str | None = None,
     ) -> None:
-        options = PolarOptions(dehaze, model, sensor, layout, order, tiles, black_level)
-        self.sequence = MosaicSequence(polar_restorer(model, Hardware(device, backend), stamp(model, "polar")), options)
+        options = PolarOptions(dehaze, model, sensor, layout, order, tiles, black_level, method=method)
+        restorer = polar_restorer(model, Hardware(device, backend), stamp(model, "polar"))
+        self.sequence = MosaicSequence(restorer, options, Calibration.of(dark, flat, options))
 
     def __call__(self, frame: np.ndarray) -> PolarResult:
         return self.sequence.render(*self.sequence.analyse(np.asarray(frame)))

@@ -85,8 +85,8 @@ class Connection:
                 for item in items:
                     item.packets *= same_tracks
                     item.shift(self.elapsed() - item.time if protocol in UNTIMED else self.offset)
-                    early = min(item.time - self.elapsed(), 1) if protocol in SEGMENTED else 0
-                    if (latest := item.time) >= end or self.stopped.wait(float(early)):
+                    early = min(float(item.time - self.elapsed()), 1.0) if protocol in SEGMENTED else 0
+                    if (latest := item.time) >= end or self.stopped.wait(early):
                         return
                     yield item
             except av.FFmpegError as error:

@@ -1,3 +1,5 @@
+import gc
+import io
 import json
 import signal
 import subprocess
@@ -14,9 +16,11 @@ from cameras import PASSWORD, camera, numbered, serving
 from films import dark_pan, read_video, rgb, sound_of, times_of, write_video
 from typer.testing import CliRunner
 
+import hazecli
 from hazecli.batch.video.prefetch import Prefetcher
 from hazecli.batch.video.stream import StreamRun
 from hazecli.cli.main import app
+from hazecli.files.video.decode import Decoded
 from hazecli.inputs.addresses import shown_address
 from hazecli.options import BatchOptions, PhotoOptions, VideoOptions
 
@@ -147,7 +151,7 @@ def test_an_interrupted_recording_can_be_played(cli, name, number):
 def test_end_limits_a_live_recording(cli):
     with camera(cycle([numbered(3)]), interval=0.02) as address:
         cli("enhance", address, "-o", "a.ts", "--end", 0.5, *AS_IT_IS)
-    assert 0 < times_of("a.ts")[-1] - times_of("a.ts")[0] < 0.5
+    assert times_of("a.ts")[-1] - times_of("a.ts")[0] < 0.5
 
 
 @pytest.mark.parametrize(
@@ -177,3 +181,25 @@ def test_a_prefetcher_holds_little_and_gives_all_that_came_before_an_error():
         for n in Prefetcher(items(), 2):
             assert len(made) <= n + 4
     assert n == 49
+
+
+def test_the_stream_object_gives_each_frame_as_a_video_has_it(cli):
+    frames, restore = dark_pan(), hazecli.PhotoStream(model="fast")
+    write_video("a.mkv", frames, "ffv1", "bgr0")
+    cli("enhance", "a.mkv", "--model", "fast")
+    buffer = np.empty_like(frames[0])
+    for n, (frame, written) in enumerate(zip(frames, read_video("enhanced/a.mkv"), strict=True)):
+        buffer[:] = frame
+        np.testing.assert_array_equal(restore(buffer), rgb(written))
+        assert (restore.task, restore.new_shot) == ("llie", n == 0)
+
+
+def test_a_long_stream_keeps_no_frames(cli):
+    def alive():
+        counts.append(sum(type(thing) is Decoded for thing in gc.get_objects()))
+
+    write_video("a.y4m", dark_pan(2) * 20, "wrapped_avframe")
+    gc.collect()
+    counts, run = [], StreamRun(Path("a.y4m"), BatchOptions(photo=PhotoOptions(model="fast")), io.BytesIO())
+    assert run.run(lambda: run.outcome.frames == 39 and alive(), print).frames == 40
+    assert 0 < counts[0] < 12

@@ -1,11 +1,13 @@
 """The names and formats of a video's outputs."""
 
+import re
 from pathlib import PurePath
 
 from hazecli.errors import UsageError
 from hazecli.files import formats
 from hazecli.files.formats import Format
 from hazecli.options import BatchOptions
+from hazecli.options.polar import OUTPUT_ENDINGS
 
 FORMATS = {  # by suffix; the first of each format is its usual one
     ".mp4": formats.MP4,
@@ -32,7 +34,8 @@ def suffix_of(format: Format) -> str:
 
 
 def mosaic_endings(options: BatchOptions) -> list[str]:
-    return ["", "_s0.tif", "_dolp.tif", "_aop.tif", "_preview"]
+    """The pictures become videos, whose endings have no suffix."""
+    return [re.sub(r"\.(png|jpg)$", "", OUTPUT_ENDINGS[name]) for name in options.polar.outputs]
 
 
 def output_names(name: str, endings: list[str]) -> list[str]:

@@ -95,7 +95,5 @@ class VideoPipeline:
             yield finished
 
     def summarize(self) -> None:
-        """The task is the one that most frames got."""
-        self.outcome.task = next((task for task, _ in self.log.tasks.most_common(1)), None)
-        self.outcome.shots = [shot.to_json() for shot in self.log.shots]
+        self.log.summarize(self.outcome)
         self.outcome.notes += dict.fromkeys(note for writer in self.writers for note in writer.notes)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -12,9 +12,10 @@ from hazecli.batch.video.shots import FrameFacts
 from hazecli.inputs.calibration import load_calibration
 from hazecli.options import BatchOptions, PolarOptions
 from hazecli.photo.smoothing import PhotoSmoother
+from hazecli.polar.calibration import Calibration
 from hazecli.polar.forms import looks_like_frame, read_frame
 from hazecli.polar.frame import Frame
-from hazecli.polar.preview import preview
+from hazecli.polar.outputs import output_description, output_image
 from hazecli.polar.restorer import PolarAnalysis, PolarRestorer
 from hazecli.polar.result import PolarResult
 from hazecli.polar.smoothing import PolarSmoother, read_fog
@@ -22,9 +23,10 @@ from hazecli.quality.plain import haze
 
 if TYPE_CHECKING:
     from hazecli.files.video.decode import Decoded, Video
+    from hazecli.files.video.pages import Pages
 
 HAZE_INTERVAL = 25  # frames between two measurements of the haze
-Render = Callable[[], list[np.ndarray | None]]  # gives an image for each output; None is the frame as it is
+Render = Callable[[], list[Any]]  # for a video output an image, or None for the frame as it is; for a TIFF, Pages
 
 
 class Restoration(Protocol):
@@ -57,15 +59,16 @@ class PhotoRestoration:
             restored = self.restorer.render(shown, analysis, self.options.strength, item.pixels.dtype)
             return [item.space.from_srgb(restored, item.pixels)]
 
-        return FrameFacts(analysis.task, new_shot, None if self.age % HAZE_INTERVAL else haze(shown)), render
+        measured = None if self.age % HAZE_INTERVAL else haze(shown)
+        return FrameFacts(analysis.task, new_shot, analysis.confidence, measured), render
 
 
 class MosaicSequence:
     """Reads the frames of one camera and smooths their fog and tone. The first tells a mono from a colour sensor."""
 
-    def __init__(self, restorer: PolarRestorer, options: PolarOptions) -> None:
+    def __init__(self, restorer: PolarRestorer, options: PolarOptions, calibration: Calibration) -> None:
         self.restorer, self.options, self.smoother = restorer, options, PolarSmoother(restorer, options.dehaze)
-        self.calibration = load_calibration(options)
+        self.calibration = calibration
 
     def analyse(self, pixels: np.ndarray) -> tuple[Frame, PolarAnalysis]:
         frame = read_frame(pixels, self.options, self.calibration)
@@ -80,20 +83,27 @@ class MosaicRestoration:
     pipeline = "dofp"
 
     def __init__(self, video: "Video", models: Models, options: BatchOptions) -> None:
-        self.restorer, self.options = models.polar, options.polar
-        self.sequence, frame = MosaicSequence(self.restorer, self.options), read_frame(video.first.pixels, self.options)
+        self.options, frame = options.polar, read_frame(video.first.pixels, options.polar)
+        self.sequence = MosaicSequence(models.polar, self.options, load_calibration(self.options))
         self.kind, self.endings = frame.kind, mosaic_endings(options)
         self.found: str | None = frame.description
 
     def analyse(self, item: "Decoded") -> tuple[FrameFacts, Render]:
         frame, analysis = self.sequence.analyse(item.pixels)
 
-        def render() -> list[np.ndarray | None]:
+        def content(name: str, result: PolarResult) -> "np.ndarray | Pages":
+            image = output_image(name, frame, result)
+            if name in ("picture", "preview"):
+                return image
+            return list(image) if name == "angles" else [image], output_description(name, result)
+
+        def render() -> list[Any]:
             result = self.sequence.render(frame, analysis)
-            return [result.picture, result.s0, result.dolp, result.aop, preview(frame, result)]
+            return [content(name, result) for name in self.options.outputs]
 
         task = "polar" if self.options.dehaze else "polar-no-dehaze"
-        return FrameFacts(task, self.sequence.smoother.new_shot, dehazed=analysis.maps is not None), render
+        dehazed = analysis.maps is not None or (self.options.dehaze and "dehaze" in self.sequence.restorer.graphs)
+        return FrameFacts(task, self.sequence.smoother.new_shot, dehazed=dehazed), render
 
 
 def holds_mosaics(video: "Video", options: BatchOptions) -> bool:

@@ -14,11 +14,11 @@ from typing import BinaryIO
 from hazecli.batch.flow import cause
 from hazecli.batch.models import Models
 from hazecli.batch.outcome import Outcome
-from hazecli.batch.store import ExistsError
 from hazecli.batch.video.naming import FORMATS, format_of_name, output_names, suffix_of
 from hazecli.batch.video.pipeline import VideoPipeline
 from hazecli.batch.video.restorations import restoration_for
 from hazecli.errors import UsageError
+from hazecli.files.atomic import ExistsError, refuse_replacing
 from hazecli.files.formats import MATROSKA, Format
 from hazecli.files.limits import check_size
 from hazecli.inputs.access import ALL, Access, Limit, create_file
@@ -77,11 +77,12 @@ class StreamRun:
         )
         if self.pipe and names[0].endswith(".tif"):
             raise UsageError("standard output takes the picture or the preview of a mosaic video, and no map")
-        outcome.outputs = [STANDARD] if self.pipe else [options.output / each for each in names]
+        paths = [STANDARD] if self.pipe else [options.output / each for each in names]
         if options.dry_run:
-            outcome.task = restoration.analyse(video.first)[0].task
+            outcome.outputs, outcome.task = paths, restoration.analyse(video.first)[0].task
             return
-        outputs = {names[0]: self.pipe} if self.pipe else dict(zip(names, self.created(outcome.outputs), strict=True))
+        outputs = {names[0]: self.pipe} if self.pipe else dict(zip(names, self.created(paths), strict=True))
+        outcome.outputs = paths
         as_it_came = self.pipe and opened.format.container == "nut" and not options.video.container
         pipeline = VideoPipeline(video, opened.rest, restoration, outcome)
         self.stoppers = [pipeline.source.stop, opened.stop]
@@ -105,8 +106,7 @@ class StreamRun:
         for path in filter(os.path.lexists, paths):
             if origin and os.path.samestat(origin, path.lstat()):
                 raise UsageError(f"{path} would replace the input")
-            if not self.options.overwrite:
-                raise ExistsError(f"{path} exists; --overwrite replaces it")
+            refuse_replacing(path, lambda: None if self.options.overwrite else "exists")
         self.options.output.mkdir(parents=True, exist_ok=True)
         access = Access([Limit(origin.st_gid, origin.st_mode >> 3 & ALL, origin.st_mode & ALL)] if origin else [])
         for path in paths:

@@ -54,7 +54,7 @@ def planes_of(frame: av.VideoFrame) -> list[np.ndarray]:
     """Views (h, w) of a planar frame's samples."""
     dtype = np.uint8 if frame.format.components[0].bits <= 8 else np.uint16
     return [
-        np.ndarray((plane.height, plane.width), dtype, plane, strides=(plane.line_size, dtype().itemsize))
+        np.ndarray((plane.height, plane.width), dtype, plane, strides=(plane.line_size, dtype().itemsize))  # type: ignore[arg-type]
         for plane in frame.planes
     ]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+from typing import cast
 
 import av
 import numpy as np
@@ -76,7 +77,7 @@ class Video:
             admit(self.decoder.width, self.decoder.height)
         self.codec = self.decoder.codec.canonical_name
         if self.codec in ALPHA_DECODERS and "alpha_mode" in map(str.lower, self.stream.metadata):
-            self.decoder = av.VideoCodecContext.create(ALPHA_DECODERS[self.codec], "r")
+            self.decoder = cast(av.VideoCodecContext, av.CodecContext.create(ALPHA_DECODERS[self.codec], "r"))
         self.decoder.thread_type = "SLICE" if prompt else "AUTO"
         self.rate = fraction(self.stream.guessed_rate) or Fraction(USUAL_RATE)
         self.time_base = fraction(self.stream.time_base) or 1 / self.rate

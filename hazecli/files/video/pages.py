@@ -8,6 +8,8 @@ import tifffile
 
 from hazecli.files.video.decode import Decoded
 
+Pages = tuple[list[np.ndarray], str]  # a frame's planes (H, W[, 3]), and their description
+
 
 class PageWriter:
     """Has the methods of VideoWriter. The file is a BigTIFF, since it soon passes 4 GB."""
@@ -21,8 +23,11 @@ class PageWriter:
     def __exit__(self, *_: object) -> None:
         self.tiff.close()
 
-    def prepare(self, item: Decoded, image: np.ndarray | None) -> np.ndarray | None:
-        return image
+    def prepare(self, item: Decoded, pages: Pages) -> Pages:
+        return pages
 
-    def write(self, item: Decoded, values: np.ndarray) -> None:
-        self.tiff.write(values, photometric="rgb" if values.ndim == 3 else "minisblack", metadata=None)
+    def write(self, item: Decoded, pages: Pages) -> None:
+        planes, description = pages
+        for values in planes:
+            photometric = "rgb" if values.ndim == 3 else "minisblack"
+            self.tiff.write(values, photometric=photometric, description=description, metadata=None)

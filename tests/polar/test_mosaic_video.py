@@ -1,0 +1,46 @@
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+import tifffile
+from films import read_video, sound_of, write_video
+from samples import clean, codes, malus, mosaic_of
+
+import hazecli
+
+TURNS = (20, 60, 100)  # the AoP of each frame, in degrees
+
+
+def mosaics(colour=False):
+    s0 = 0.2 + clean(160, 128) / 255 * (1 if colour else [0, 1, 0])
+    return [codes(mosaic_of(malus(s0 if colour else s0[..., 1], 0.4, aop)), np.uint8) for aop in TURNS]
+
+
+@pytest.mark.parametrize(("name", "codec", "pix_fmt"), [("a.mkv", "ffv1", "gray"), ("a.mp4", "libx264", "yuv420p")])
+def test_enhance_finds_mosaics_in_a_video_and_measures_each_frame(cli, name, codec, pix_fmt):
+    write_video(name, mosaics(), codec, pix_fmt, sound="aac", color_range=2 if codec == "ffv1" else 1)
+    (row,) = cli("enhance", name, "--no-dehaze", "--json").rows
+    assert (row["kind"], row["frames"], row["dehazed"]) == ("dofp-mono", 3, False)
+    picture, _, dolp, aop, preview = row["outputs"]
+    np.testing.assert_allclose(np.median(tifffile.imread(dolp), (1, 2)), 0.4, atol=0.02)
+    np.testing.assert_allclose(np.degrees(np.median(cv2.imreadmulti(aop, flags=-1)[1], (1, 2))), TURNS, atol=1)
+    assert [len(read_video(path)) for path in (picture, preview)] == [3, 3]
+    assert sound_of(picture) == sound_of(name)
+    assert cli("enhance", name, "--no-dehaze", "--json").rows[0]["status"] == "skipped"
+
+
+def test_a_video_a_sequence_and_the_stream_object_give_the_same_maps(cli):
+    frames = mosaics(colour=True)
+    write_video("a.mkv", frames, "ffv1", "gray")
+    Path("frames").mkdir()
+    for n, frame in enumerate(frames):
+        tifffile.imwrite(f"frames/{n}.tif", frame)
+    (row,) = cli("polar", "a.mkv", "--outputs", "s0,angles", "--json").rows
+    assert (row["kind"], row["outputs"]) == ("dofp-colour", ["enhanced/a_s0.tif", "enhanced/a_angles.tif"])
+    assert tifffile.imread("enhanced/a_angles.tif").shape == (12, 128, 160, 3)
+    cli("polar", "frames", "--sequence", "--outputs", "s0")
+    sequence = [tifffile.imread(f"enhanced/{n}_s0.tif") for n in range(3)]
+    np.testing.assert_array_equal(tifffile.imread("enhanced/a_s0.tif"), sequence)
+    np.testing.assert_array_equal([result.s0 for result in map(hazecli.PolarStream(), frames)], sequence)
+    assert "no map" in cli("polar", "a.mkv", "--outputs", "s0", "-o", "-", status=2).err
