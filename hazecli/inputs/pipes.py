@@ -10,8 +10,9 @@ from typing import Any, BinaryIO
 from hazecli.errors import UsageError
 from hazecli.files.formats import HEAD_BYTES, Format, format_by_mark, video_by_mark
 
+NUT = Format("NUT", (), container="nut")
 PIPE_ONLY_FORMATS = {  # by their first bytes
-    b"nut/multimedia": Format("NUT", (), container="nut"),
+    b"nut/multimedia": NUT,
     b"FLV\1": Format("FLV", (), container="flv"),
     b"DKIF": Format("IVF", (), container="ivf"),
     b"\0\0\1\xba": Format("MPEG-PS", (), container="mpeg"),

@@ -1,6 +1,7 @@
 import gc
 import io
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -92,6 +93,15 @@ def test_each_frame_leaves_before_the_next_comes_and_ctrl_c_ends_a_waiting_pipe(
         assert process.wait() == 130
         watchdog.cancel()
         assert json.loads(process.stderr.read().splitlines()[-1])["frames"] == 5
+
+
+def test_a_reader_that_leaves_is_named_as_the_cause(cli):
+    write_video("a.y4m", dark_pan(), "wrapped_avframe")
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "wb", buffering=0) as pipe:
+        run = StreamRun(Path("a.y4m"), BatchOptions(photo=PhotoOptions(model="fast")), pipe)
+        assert run.run(lambda: None, print).error == "standard output was closed"
 
 
 def test_a_broken_connection_is_retried_and_the_password_goes_nowhere(cli):

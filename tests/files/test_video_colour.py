@@ -134,6 +134,14 @@ def test_a_palette_becomes_true_colour():
     assert [coding_for(encoder, coding).pix_fmt for encoder in ("rawvideo", "png")] == ["bgr24", "rgb24"]
 
 
+@pytest.mark.parametrize("bits", [8, 10])
+def test_grey_in_yuv_has_equal_channels(bits):
+    ramp = np.linspace(0, 1, 1024)[None, :, None].repeat(2, 0).repeat(3, 2)
+    pixels = to_rgb(frame_of(codes_of(ramp, bits), planar_name(444, bits)))
+    assert not np.ptp(pixels, axis=2).any()
+    assert np.abs(pixels / np.iinfo(pixels.dtype).max - ramp).max() < 1.2 / 2**bits
+
+
 def test_grey_is_full_range_unless_it_is_tagged():
     ramp = np.arange(256)[None, None].repeat(2, 1)
     np.testing.assert_array_equal(to_rgb(frame_of(ramp, "gray"))[0, :, 0], np.arange(256))

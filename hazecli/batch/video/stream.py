@@ -23,7 +23,7 @@ from hazecli.files.formats import MATROSKA, Format
 from hazecli.files.limits import check_size
 from hazecli.inputs.access import ALL, Access, Limit, create_file
 from hazecli.inputs.addresses import host_of, shown_address
-from hazecli.inputs.pipes import Pipe
+from hazecli.inputs.pipes import NUT, Pipe
 from hazecli.inputs.sources import Opened, Source, open_source
 from hazecli.options import BatchOptions
 
@@ -83,11 +83,12 @@ class StreamRun:
             return
         outputs = {names[0]: self.pipe} if self.pipe else dict(zip(names, self.created(paths), strict=True))
         outcome.outputs = paths
-        as_it_came = self.pipe and opened.format.container == "nut" and not options.video.container
+        # NUT holds any sound, and sends a frame at once where Matroska waits for the next.
+        in_nut = self.pipe and (video.live or opened.format is NUT) and not options.video.container
         pipeline = VideoPipeline(video, opened.rest, restoration, outcome)
         self.stoppers = [pipeline.source.stop, opened.stop]
         try:
-            pipeline.run(outputs, opened.format if as_it_came else format_of_name(name), options.save, progress)
+            pipeline.run(outputs, NUT if in_nut else format_of_name(name), options.save, progress)
         finally:
             if isinstance(self.source, Path):
                 pipeline.source.join()

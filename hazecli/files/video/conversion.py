@@ -110,6 +110,10 @@ def chroma_steps(format: av.VideoFormat) -> tuple[int, int]:
     return 4 // format.chroma_width(4), 4 // format.chroma_height(4)
 
 
+def is_neutral(chroma: list[np.ndarray], middle: int) -> bool:
+    return all(plane.min() == middle == plane.max() for plane in chroma)
+
+
 def to_rgb(frame: av.VideoFrame) -> np.ndarray:
     """(H, W, 1, 3 or 4) as stored, not turned upright: uint8, or uint16 if the frame has more than 8 bits.
 
@@ -118,13 +122,17 @@ def to_rgb(frame: av.VideoFrame) -> np.ndarray:
     coding, format = Coding.of(frame), planar(frame.format.name)
     planes = planes_of(VideoReformatter().reformat(frame, format=format.name, threads=1))
     white = white_level(planes[0].dtype)
-    if len(planes) == 1:
-        scale, offset = (matrix := coding.matrix(white))[0, :3].sum(), matrix[0, 3]
-        return cv2.transform(planes[0], np.array([[1, -offset]]) / scale)[..., None]
-    across, down = chroma_steps(format)
-    chroma = (cv2.resize(plane, None, fx=across, fy=down, interpolation=cv2.INTER_NEAREST) for plane in planes[1:3])
-    codes = cv2.merge([planes[0], *(plane[: frame.height, : frame.width] for plane in chroma)])
-    rgb = cv2.transform(codes, np.linalg.inv(coding.matrix(white))[:3])
+    matrix = coding.matrix(white)
+    if len(planes) == 1 or (coding.colorspace != IDENTITY and is_neutral(planes[1:3], 2 ** (coding.bits - 1))):
+        grey = cv2.transform(planes[0], np.array([[1, -matrix[0, 3]]]) / matrix[0, :3].sum())
+        if len(planes) == 1:
+            return grey[..., None]
+        rgb = cv2.merge([grey] * 3)  # exactly equal, which the matrix's rounding would not leave them
+    else:
+        across, down = chroma_steps(format)
+        chroma = (cv2.resize(p, None, fx=across, fy=down, interpolation=cv2.INTER_NEAREST) for p in planes[1:3])
+        codes = cv2.merge([planes[0], *(plane[: frame.height, : frame.width] for plane in chroma)])
+        rgb = cv2.transform(codes, np.linalg.inv(matrix)[:3])
     if len(planes) == 3:
         return rgb
     return np.dstack([rgb, cv2.transform(planes[3], np.array([[white / (2**coding.bits - 1)]]))])

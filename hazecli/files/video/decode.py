@@ -72,7 +72,7 @@ class Video:
         live: bool = False,
     ) -> None:
         self.container, self.stream, self.admit, self.part = container, main_stream(container), admit, part
-        self.live, self.decoder = live, self.stream.codec_context
+        self.prompt, self.live, self.decoder = prompt, live, self.stream.codec_context
         if self.decoder.width:
             admit(self.decoder.width, self.decoder.height)
         self.codec = self.decoder.codec.canonical_name
@@ -133,7 +133,9 @@ class Video:
                 following, begun = time + duration, True
                 yield Decoded(frame, time, duration, aspect, packets)
         found = max(latest, latest - earliest)
-        if container.duration_estimation_method == "stream" and 0 < found < self.seconds - MOST_MISSING_SECONDS:
+        indexed = container.format.name.startswith(("mov", "matroska"))  # others have no true length in a pipe
+        stated = container.duration_estimation_method == "stream" and (indexed or not self.prompt)
+        if stated and 0 < found < self.seconds - MOST_MISSING_SECONDS:
             raise HazeError(f"the video is cut short: it states {self.seconds:.1f} s and holds {found:.1f} s")
 
     def in_range(self) -> Iterator[Decoded]:

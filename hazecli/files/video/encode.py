@@ -1,7 +1,7 @@
 """Writing a video like another, with new frames."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
 
@@ -93,12 +93,16 @@ def writing(
 ) -> Iterator[VideoWriter]:
     """Afterwards the writer's notes name all that the output lacks."""
     place, wanted = destination.place, features(video, save.strip) if coding is None else set()
-    with open_container(video, destination) as target:
-        writer = VideoWriter(video, target, destination, save, coding)
-        try:
-            yield writer
-        finally:  # what a broken stream gave so far is kept
-            writer.track.encode(None)
+    target, writer = open_container(video, destination), None
+    try:
+        yield (writer := VideoWriter(video, target, destination, save, coding))
+    except BaseException:
+        with suppress(av.FFmpegError, OSError), target:  # what was restored is kept, and the first error is the cause
+            if writer:
+                writer.track.encode(None)
+        raise
+    with target:
+        writer.track.encode(None)
         writer.copier.write(video.packets if video.ended and not video.live else [])
     if isinstance(place, Path):
         if writer.xmp:
