@@ -14,10 +14,10 @@ class Architecture:
 
 ARCHITECTURES = {
     "mkoie-bundled": Architecture(
-        "photo", "hazecli.nets.photo.networks:BundledMKoIE", "hazecli.training.photo.jobs:BundledTrainer"
+        "photo", "hazecli.nets.photo.networks:BundledMKoIE", "hazecli.training.photo.bundled:BundledTrainer"
     ),
     "mkoie-published": Architecture(
-        "photo", "hazecli.nets.photo.networks:PublishedMKoIE", "hazecli.training.photo.jobs:PublishedTrainer"
+        "photo", "hazecli.nets.photo.networks:PublishedMKoIE", "hazecli.training.photo.published:PublishedTrainer"
     ),
     "polar-two-stage": Architecture(
         "polar", "hazecli.nets.polar.networks:TwoStage", "hazecli.training.polar.trainer:PolarTrainer"

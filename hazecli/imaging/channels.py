@@ -8,6 +8,8 @@ from hazecli.errors import HazeError
 from hazecli.imaging.pixels import Planes, check_pixels, resized, to_planes
 
 BRIGHTEST_FLOAT = 1.5  # white is 1; a little more is resampling's overshoot
+DARKEST_FLOAT = -0.5  # and black is 0
+NEGATIVE, MOST_NEGATIVE_SHARE = -0.1, 0.05  # overshoot and noise put few values below this
 THUMBNAIL_SAMPLES = 6  # the fewest rows averaged into one of a thumbnail; a large photo's others are skipped
 
 
@@ -16,9 +18,17 @@ def checked_photo(image: np.ndarray) -> np.ndarray:
     if image.ndim not in (2, 3) or (image.ndim == 3 and image.shape[2] > 4):
         raise HazeError(f"a photo is (height, width) or (height, width, 1 to 4 channels), not {image.shape}")
     check_pixels(image)
-    if image.dtype.kind == "f" and (most := float(colour_of(np.atleast_3d(image)).max())) > BRIGHTEST_FLOAT:
-        raise HazeError(f"float pixels have white at 1, and these reach {most:g}: scale or tone-map them first")
+    if image.dtype.kind == "f":
+        check_float_range(colour_of(np.atleast_3d(image)))
     return np.atleast_3d(image)
+
+
+def check_float_range(colour: np.ndarray) -> None:
+    least, most = float(colour.min()), float(colour.max())
+    if most > BRIGHTEST_FLOAT:
+        raise HazeError(f"float pixels have white at 1, and these reach {most:g}: scale or tone-map them first")
+    if least < DARKEST_FLOAT or (least < NEGATIVE and (colour < NEGATIVE).mean() > MOST_NEGATIVE_SHARE):
+        raise HazeError(f"float pixels have black at 0, and these go down to {least:g}: scale them to 0..1 first")
 
 
 def has_alpha(photo: np.ndarray) -> bool:
@@ -40,6 +50,9 @@ def thumbnail_of(photo: np.ndarray, side: int) -> np.ndarray:
     """Planes (3, side, side). What is transparent takes the mean colour of the rest, so that it sways nothing."""
     sampled = photo[:: max(1, len(photo) // (THUMBNAIL_SAMPLES * side))]
     sampled = sampled.astype(np.float32) if photo.dtype == np.float16 else sampled
+    if sampled.shape[1] >= THUMBNAIL_SAMPLES * side and len(sampled) >= 4 * side:  # halving is several times as fast
+        height, width = len(sampled) // 2, sampled.shape[1] // 2
+        sampled = resized(sampled[: 2 * height, : 2 * width], width, height)
     small = np.atleast_3d(resized(sampled, side, side))
     if has_alpha(photo) and (alpha := to_planes(small[..., -1])).any():
         return filled(rgb_planes(small), alpha)

@@ -10,5 +10,4 @@ def perceptron(inputs: int, outputs: int, hidden: int = 128) -> nn.Sequential:
 
 def enlarge(maps: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
     """Interpolate maps (N, C, h, w) with the weights `rows` (N, H, h) and `columns` (N, W, w)."""
-    across = (maps.flatten(1, 2) @ columns.mT).unflatten(1, maps.shape[1:3])  # one product is faster than C of them
-    return rows[:, None] @ across
+    return rows[:, None] @ (maps @ columns[:, None].mT)

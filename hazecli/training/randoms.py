@@ -1,5 +1,7 @@
 """Random numbers and fields that the simulators share."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -13,6 +15,18 @@ def chance(rng: Generator, probability: float) -> bool:
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:
     return float(low * (high / low) ** rng.random())
+
+
+@dataclass(frozen=True)
+class Range:
+    """Call it for a random number from `low` to `high`; with `log`, each factor of two is as likely as another."""
+
+    low: float
+    high: float
+    log: bool = False
+
+    def __call__(self, rng: Generator) -> float:
+        return log_uniform(rng, self.low, self.high) if self.log else rng.uniform(self.low, self.high)
 
 
 def normal_noise(rng: Generator, shape: tuple[int, ...]) -> np.ndarray:

@@ -5,11 +5,20 @@ import torch
 import torch.nn.functional as F
 
 from hazecli.nets.photo.blocks import MRFE, ConvLayer, ResidualLearningBlock, SelfAttention, depthwise_by_matrices
-from hazecli.nets.photo.mkoie import ID, LLIE, NHIE, Layout, MKoIE, Node, TaskOrientedNodeLearning, TaskSpecificModule
+from hazecli.nets.photo.curve import MAP_SIZES, MAPS, apply_maps, bounded
+from hazecli.nets.photo.mkoie import (
+    ID,
+    LLIE,
+    NHIE,
+    Dimensions,
+    MKoIE,
+    Node,
+    TaskOrientedNodeLearning,
+    TaskSpecificModule,
+)
 from hazecli.nets.photo.networks import PublishedMKoIE
-from hazecli.nets.photo.tone import MAP_SIZES, MAPS, apply_maps, bounded
 
-SMALL = Layout((8, 8, 16), 16, 1, 1)
+SMALL = Dimensions((8, 8, 16), 16, 1, 1)
 
 
 @pytest.fixture(autouse=True)
@@ -79,7 +88,7 @@ def test_self_attention_is_equation_8():
 
 
 def test_encoder_halves_and_decoder_restores_the_size():
-    net, x = MKoIE(Layout()), torch.randn(1, 16, 32, 48)
+    net, x = MKoIE(Dimensions()), torch.randn(1, 16, 32, 48)
     assert [level.shape[1:] for level in net.encoder(x)] == [(16, 32, 48), (32, 16, 24), (64, 8, 12)]
     assert net(x, [NHIE]).shape == x.shape
 
@@ -94,9 +103,9 @@ def test_published_layout_has_about_the_published_size():
 
 
 def test_ablations():
-    x, single = torch.randn(1, 8, 16, 16), MKoIE(Layout((8, 8, 16), 16, tnl=False))
+    x, single = torch.randn(1, 8, 16, 16), MKoIE(Dimensions((8, 8, 16), 16, tnl=False))
     close(single(x, [ID]), single(x, [NHIE]))
-    plain = MKoIE(Layout((8, 8, 16), 16, mrfe=False))
+    plain = MKoIE(Dimensions((8, 8, 16), 16, mrfe=False))
     assert not any(isinstance(module, MRFE) for module in plain.modules())
     assert not torch.allclose(plain(x, [ID]), plain(x, [NHIE]))
 

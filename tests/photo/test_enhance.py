@@ -112,6 +112,7 @@ def test_strength_blends_with_the_input():
     [
         (np.full((4, 4), np.nan), "NaN"),
         (np.full((4, 4), 255.0), "white at 1"),
+        (np.linspace(-1, 1, 16).reshape(4, 4), "black at 0"),
         (np.zeros((4, 4), np.int64), "int64"),
         (np.zeros((3, 40, 40), np.uint8), "channels"),
         (np.zeros((0, 4), np.uint8), "no pixels"),

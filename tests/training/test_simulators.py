@@ -8,8 +8,11 @@ from samples import clean, codes, load, malus, mosaic_of, outputs, psnr, save, s
 from hazecli.polar.stokes import degree
 from hazecli.tasks import TASKS
 from hazecli.training.photo.camera import with_white_noise
-from hazecli.training.photo.degrade import observe, observe_linearly, smoky_room, training_pair, transmission
-from hazecli.training.photo.scenes import Scene, exposed, night
+from hazecli.training.photo.degrade import training_pair
+from hazecli.training.photo.lamps import night
+from hazecli.training.photo.night_haze import smoky_room
+from hazecli.training.photo.pair import observe, observe_linearly, transmission
+from hazecli.training.photo.scenes import Scene, exposed
 from hazecli.training.polar.fog import Fog, scattering
 from hazecli.training.polar.invent import invent_polarization
 from hazecli.training.polar.sensor import expose

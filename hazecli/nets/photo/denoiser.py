@@ -4,9 +4,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hazecli.nets.photo.tone import luma
+from hazecli.nets.graph import exactly
+from hazecli.nets.layers import perceptron
 
 NOISE_SCALES = 3
+HALF, QUARTER, EIGHTH = 24, 32, 64  # channels at those shares of the size
 
 
 def conv_relu(inputs: int, outputs: int, stride: int = 1) -> nn.Module:
@@ -20,32 +22,51 @@ def shuffling_up(inputs: int, outputs: int) -> nn.Module:
 class Denoiser(nn.Module):
     """Works at a half, a quarter and an eighth of the size, with no normalization, so tiles equal the whole.
 
-    `grain` is (N, 6): the photo's mean colour, and the deviation of its noise at three scales.
+    Beside the image (N, 3, H, W) it takes statistics of the whole photo (N, 6 or 9): the mean colour, the deviation of
+    the noise at three scales, and with `chroma_noise` that of the chroma at three scales.
     """
 
     MULTIPLE = 8
-    REACH = 32  # pixels that an output depends on, to each side
+    MARGIN = 32  # pixels that an output depends on, to each side
 
-    def __init__(self, half: int = 24, quarter: int = 32, eighth: int = 64) -> None:
+    def __init__(self, chroma_noise: bool = False) -> None:
         super().__init__()
-        self.enter = conv_relu(12 + 1 + NOISE_SCALES, half)
-        self.to_quarter = nn.Sequential(conv_relu(half, quarter, 2), conv_relu(quarter, quarter))
-        self.to_eighth = nn.Sequential(conv_relu(quarter, eighth, 2), conv_relu(eighth, eighth))
-        self.from_eighth = shuffling_up(eighth, quarter)
-        self.from_quarter = nn.Sequential(conv_relu(quarter, quarter), shuffling_up(quarter, half))
-        self.merge = conv_relu(half, half)
-        self.leave = nn.Conv2d(half + 16, 12, 1)
+        self.statistics = 3 + NOISE_SCALES * (1 + chroma_noise)
+        self.enter = conv_relu(12 + 1 + NOISE_SCALES, HALF)
+        self.to_quarter = nn.Sequential(conv_relu(HALF, QUARTER, 2), conv_relu(QUARTER, QUARTER))
+        self.to_eighth = nn.Sequential(conv_relu(QUARTER, EIGHTH, 2), conv_relu(EIGHTH, EIGHTH))
+        self.from_eighth = shuffling_up(EIGHTH, QUARTER)
+        self.from_quarter = nn.Sequential(conv_relu(QUARTER, QUARTER), shuffling_up(QUARTER, HALF))
+        self.merge = conv_relu(HALF, HALF)
+        self.leave = nn.Conv2d(HALF + 16, 12, 1)
         nn.init.zeros_(self.leave.weight)
+        self.unshuffling = nn.Buffer(torch.eye(12).reshape(12, 3, 2, 2), persistent=False)
+        self.averaging = nn.Buffer(torch.full((1, 3, 2, 2), 1 / 12), persistent=False)
+        self.conditioning = perceptron(self.statistics, HALF + QUARTER, 64) if chroma_noise else None
+        for parameter in self.conditioning[-1].parameters() if self.conditioning else ():
+            nn.init.zeros_(parameter)
 
-    def forward(self, image: Tensor, grain: Tensor) -> Tensor:
-        colour, noise = grain[:, :, None, None].split([3, NOISE_SCALES], 1)
+    def encode(self, inputs: Tensor, colour: Tensor, levels: Tensor) -> tuple[Tensor, Tensor]:
+        """Features at a half and a quarter of the size, with each channel weighted by the kind of noise."""
+        if self.conditioning is None:
+            return (half := self.enter(inputs)), self.to_quarter(half)
+        told = torch.cat([2 * colour - 1, 0.7 * torch.log(levels + 0.0005) + 3.3], 1)
+        fine, coarse = (1 + self.conditioning(told)).split([HALF, QUARTER], 1)
+        return (half := self.enter(inputs) * fine), self.to_quarter(half) * coarse
+
+    def forward(self, image: Tensor, statistics: Tensor) -> Tensor:
+        colour, levels = statistics[:, :, None, None].split([3, self.statistics - 3], 1)
+        noise = levels[:, :NOISE_SCALES]
         unit = 0.04 + 4 * noise.mean(1, True)
-        cells = F.pixel_unshuffle((image - colour) / unit, 2)
-        brightness = 3 * (F.avg_pool2d(luma(image), 2).clamp(min=0) + 0.002).sqrt() - 1.5
-        levels = (0.7 * torch.log(noise + 0.001) + 3).expand(-1, -1, *cells.shape[2:])
-        inputs = torch.cat([cells, brightness, levels], 1)
-        half = self.enter(inputs)
-        quarter = self.to_quarter(half)
+        with exactly(image):  # as convolutions these two are faster in ONNX Runtime
+            cells = F.conv2d((image - colour) / unit, self.unshuffling, stride=2)
+            brightness = 3 * (F.conv2d(image, self.averaging, stride=2).clamp(min=0) + 0.002).sqrt() - 1.5
+        noise_planes = (0.7 * torch.log(noise + 0.001) + 3).expand(-1, -1, *cells.shape[2:])
+        inputs = torch.cat([cells, brightness, noise_planes], 1)
+        half, quarter = self.encode(inputs, colour, levels)
         quarter = quarter + self.from_eighth(self.to_eighth(quarter))
         half = self.merge(half + self.from_quarter(quarter))
-        return image + F.pixel_shuffle(self.leave(torch.cat([half, inputs], 1)), 2) * (0.25 * unit)
+        of_features, of_inputs = self.leave.weight.split([HALF, inputs.shape[1]], 1)  # which saves joining the two
+        correction = F.conv2d(half.to(of_features.dtype), of_features, self.leave.bias)
+        correction = correction + F.conv2d(inputs.to(of_inputs.dtype), of_inputs)
+        return image + F.pixel_shuffle(correction * (0.25 * unit), 2)

@@ -14,7 +14,7 @@ ID, LLIE, NHIE = range(len(TASKS))
 
 
 @dataclass(frozen=True)
-class Layout:
+class Dimensions:
     """The sizes of an MKoIE. The defaults are the published ones; `tnl` and `mrfe` are the paper's ablations."""
 
     widths: Sequence[int] = (16, 32, 64)  # at full, half and quarter size
@@ -28,10 +28,12 @@ class Layout:
 class Encoder(nn.Module):
     """A residual learning block at each size; returns the features of all sizes, largest first."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, dimensions: Dimensions) -> None:
         super().__init__()
-        self.blocks = nn.ModuleList(ResidualLearningBlock(width, layout.encoder_layers) for width in layout.widths)
-        self.downs = nn.ModuleList(nn.Conv2d(a, b, 2, stride=2) for a, b in pairwise(layout.widths))
+        self.blocks = nn.ModuleList(
+            ResidualLearningBlock(width, dimensions.encoder_layers) for width in dimensions.widths
+        )
+        self.downs = nn.ModuleList(nn.Conv2d(a, b, 2, stride=2) for a, b in pairwise(dimensions.widths))
 
     def forward(self, x: Tensor) -> list[Tensor]:
         levels = [self.blocks[0](x)]
@@ -43,10 +45,10 @@ class Encoder(nn.Module):
 class Decoder(nn.Module):
     """The encoder mirrored, with its features added back at each size."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, dimensions: Dimensions) -> None:
         super().__init__()
-        widths = layout.widths[::-1]
-        self.blocks = nn.ModuleList(ResidualLearningBlock(width, layout.decoder_layers) for width in widths)
+        widths = dimensions.widths[::-1]
+        self.blocks = nn.ModuleList(ResidualLearningBlock(width, dimensions.decoder_layers) for width in widths)
         self.ups = nn.ModuleList([nn.Identity(), *(enlarging(a, b) for a, b in pairwise(widths))])
 
     def forward(self, x: Tensor, levels: list[Tensor]) -> Tensor:
@@ -58,10 +60,10 @@ class Decoder(nn.Module):
 class Node(nn.Module):
     """Eq. 4 and 5: M4(up(M3(M2(down(M1(x))))))."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, dimensions: Dimensions) -> None:
         super().__init__()
-        outer, inner = layout.widths[-1], layout.node_width
-        block = MRFE if layout.mrfe else nn.Identity
+        outer, inner = dimensions.widths[-1], dimensions.node_width
+        block = MRFE if dimensions.mrfe else nn.Identity
         self.encoder = nn.Sequential(block(outer), nn.Conv2d(outer, inner, 2, stride=2), block(inner))
         self.decoder = nn.Sequential(block(inner), enlarging(inner, outer), block(outer))
 
@@ -83,11 +85,11 @@ class TaskSpecificModule(nn.Module):
 class TaskOrientedNodeLearning(nn.Module):
     """Algorithm 2: a node a task, the night node fed by a learned blend of the other two (Eq. 6)."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, dimensions: Dimensions) -> None:
         super().__init__()
-        self.tsm = TaskSpecificModule(layout.widths[-1])
-        self.nodes = nn.ModuleList(Node(layout) for _ in TASKS)
-        self.attention = nn.ModuleList(SelfAttention(layout.widths[-1]) for _ in (ID, LLIE))
+        self.tsm = TaskSpecificModule(dimensions.widths[-1])
+        self.nodes = nn.ModuleList(Node(dimensions) for _ in TASKS)
+        self.attention = nn.ModuleList(SelfAttention(dimensions.widths[-1]) for _ in (ID, LLIE))
         self.alpha_logit = nn.Parameter(torch.zeros(1))
 
     def forward(self, encoded: Tensor, task: int) -> Tensor:
@@ -102,9 +104,9 @@ class TaskOrientedNodeLearning(nn.Module):
 class SingleNode(nn.Module):
     """The ablation of Fig. 9: one node does every task."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, dimensions: Dimensions) -> None:
         super().__init__()
-        self.node = Node(layout)
+        self.node = Node(dimensions)
 
     def forward(self, encoded: Tensor, task: int) -> Tensor:
         return self.node(encoded)
@@ -113,11 +115,11 @@ class SingleNode(nn.Module):
 class MKoIE(nn.Module):
     """Features in, features out, `widths[0]` of each. Height and width are multiples of 8."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, dimensions: Dimensions) -> None:
         super().__init__()
-        self.encoder = Encoder(layout)
-        self.tnl = TaskOrientedNodeLearning(layout) if layout.tnl else SingleNode(layout)
-        self.decoder = Decoder(layout)
+        self.encoder = Encoder(dimensions)
+        self.tnl = TaskOrientedNodeLearning(dimensions) if dimensions.tnl else SingleNode(dimensions)
+        self.decoder = Decoder(dimensions)
 
     def route(self, encoded: Tensor, tasks: Sequence[int]) -> Tensor:
         """The nodes' output for a batch that has one equal, consecutive share for each of `tasks`."""

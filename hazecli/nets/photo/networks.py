@@ -8,40 +8,65 @@ import torch
 from torch import Tensor, nn
 
 from hazecli.nets.graph import PLANE, Graph, Network, mapped_graph
-from hazecli.nets.photo.denoiser import NOISE_SCALES, Denoiser
-from hazecli.nets.photo.mkoie import Layout, MKoIE
-from hazecli.nets.photo.tone import MAPS, ToneNet, apply_maps, enlarge
+from hazecli.nets.layers import enlarge
+from hazecli.nets.photo.curve import MAPS, apply_maps, protect_highlights
+from hazecli.nets.photo.denoiser import Denoiser
+from hazecli.nets.photo.mkoie import Dimensions, MKoIE
+from hazecli.nets.photo.tone import ToneNet
 from hazecli.tasks import TASKS
 
 
 class BundledMKoIE(Network):
-    """MKoIE on a copy of `size` pixels predicts maps; a local denoiser and the maps do the full-size work."""
+    """MKoIE on a thumbnail of `size` pixels predicts maps; a local denoiser and the maps do the full-size work.
 
-    def __init__(self, size: int = 128, recognizing: bool = False, **layout: Any) -> None:
+    `recognizing` adds a frozen MobileNet. `protected` keeps small lights from swaying the maps, grey pictures grey, and
+    highlights from burning. `chroma_noise` tells the denoiser of coarse, coloured noise.
+    """
+
+    def __init__(
+        self,
+        size: int = 128,
+        recognizing: bool = False,
+        protected: bool = False,
+        chroma_noise: bool = False,
+        **dimensions: Any,
+    ) -> None:
         super().__init__()
         self.size = size
-        self.tone = ToneNet(Layout(**layout), recognizing)
-        self.denoiser = Denoiser()
+        self.tone = ToneNet(Dimensions(**dimensions), recognizing, protected)
+        self.denoiser = Denoiser(chroma_noise)
 
-    @staticmethod
-    def develop(image: Tensor, maps: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
-        return apply_maps(image, enlarge(maps, rows, columns))
+    def develop(self, image: Tensor, maps: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
+        return self.finished(image, apply_maps(image, enlarge(maps, rows, columns)))
+
+    def finished(self, image: Tensor, restored: Tensor) -> Tensor:
+        return protect_highlights(image, restored) if self.tone.protected else restored
 
     def graphs(self) -> dict[str, Graph]:
-        tile = {"image": torch.rand(1, 3, 48, 64), "grain": torch.rand(1, 3 + NOISE_SCALES)}
+        tile = {"image": torch.rand(1, 3, 48, 64), "grain": torch.rand(1, self.denoiser.statistics)}
         return {
             "tone": Graph(self.tone, {"copy": torch.rand(1, 3, self.size, self.size)}),
-            "denoise": Graph(self.denoiser, tile, {"image": PLANE}, may_halve=True),
+            "denoise": Graph(
+                self.denoiser,
+                tile,
+                {"image": PLANE},
+                may_halve=True,
+                margin=Denoiser.MARGIN,
+                multiple=Denoiser.MULTIPLE,
+            ),
             "develop": mapped_graph(self.develop, MAPS),
         }
 
 
 class PublishedMKoIE(Network):
-    """The paper's layout: the whole photo goes through MKoIE at full size."""
+    """The paper's layout: the whole photo goes through MKoIE at full size.
 
-    def __init__(self, **layout: Any) -> None:
+    One thing is added: the input skips to the output, so that an untrained network changes nothing.
+    """
+
+    def __init__(self, **dimensions: Any) -> None:
         super().__init__()
-        sizes = Layout(**layout)
+        sizes = Dimensions(**dimensions)
         self.head = nn.Conv2d(3, sizes.widths[0], 3, padding=1)
         self.mkoie = MKoIE(sizes)
         self.tail = nn.Conv2d(sizes.widths[0], 3, 3, padding=1)
@@ -52,4 +77,6 @@ class PublishedMKoIE(Network):
 
     def graphs(self) -> dict[str, Graph]:
         example = {"image": torch.rand(1, 3, 48, 64)}
-        return {task: Graph(partial(self, tasks=[n]), example, {"image": PLANE}) for n, task in enumerate(TASKS)}
+        return {
+            task: Graph(partial(self, tasks=[n]), example, {"image": PLANE}, multiple=8) for n, task in enumerate(TASKS)
+        }

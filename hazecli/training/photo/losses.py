@@ -4,14 +4,13 @@ from functools import cache
 
 import torch
 import torch.nn.functional as F
-from huggingface_hub import hf_hub_download
-from safetensors import safe_open
 from torch import Tensor
 
-from hazecli.errors import UsageError
+from hazecli.training.photo.pretrained import hub_weights
 
 CHARBONNIER_EPSILON = 1e-6
 UNSEEN_ERROR = 0.02  # a deviation under which `log_error` flattens out
+ROUNDING_POWER = 3e-6  # about twice that of rounding to 8 bits
 VGG_REPOSITORY = "timm/vgg16.tv_in1k"
 VGG_STAGES = ((0, 2), (5, 7), (10, 12, 14))  # VGG-16's convolutions up to conv1_2, conv2_2 and conv3_3
 IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -29,14 +28,9 @@ def log_error(error: Tensor) -> Tensor:
 
 @cache
 def vgg_weights(device: torch.device) -> dict[str, Tensor]:
-    """ImageNet weights, downloaded once from the Hugging Face hub."""
-    try:
-        path = hf_hub_download(VGG_REPOSITORY, "model.safetensors")
-    except OSError as error:
-        raise UsageError(f"the perceptual loss needs {VGG_REPOSITORY} from huggingface.co: {error}") from error
+    stored = hub_weights(VGG_REPOSITORY, "the perceptual loss")
     names = [f"features.{n}.{part}" for stage in VGG_STAGES for n in stage for part in ("weight", "bias")]
-    with safe_open(path, "pt") as stored:
-        return {name: stored.get_tensor(name).to(device) for name in names}
+    return {name: stored[name].to(device) for name in names}
 
 
 def vgg_features(image: Tensor) -> list[Tensor]:
@@ -62,12 +56,15 @@ def softly_clipped(image: Tensor) -> Tensor:
     return torch.lerp(image.clamp(0, 1), image, 0.15)
 
 
-def without_tone(error: Tensor, window: int = 16) -> Tensor:
-    """The error less most of its local mean, which the denoiser cannot know and should not chase."""
-    return error - 0.85 * F.interpolate(F.avg_pool2d(error, window), error.shape[2:], mode="bilinear")
+def noise_left(noisy: Tensor, denoised: Tensor, clean: Tensor, gain: Tensor) -> Tensor:
+    """For each crop, about the share of the noise's power that is left. Each pixel's error counts by its `gain`."""
+    weight = gain.square()
+    error = ((denoised - clean).square() * weight / weight.mean((1, 2, 3), True))[..., 4:-4, 4:-4].mean((1, 2, 3))
+    noise = (noisy - clean).square().mean((1, 2, 3))
+    return (error + 0.03 * noise + ROUNDING_POWER) / (noise + ROUNDING_POWER)
 
 
-def structure(result: Tensor, target: Tensor, window: int = 8) -> Tensor:
+def structure(result: Tensor, target: Tensor, window: int = 4) -> Tensor:
     """One less SSIM's contrast and structure term, in blocks. L1 alone settles for too little contrast."""
 
     def mean(x: Tensor) -> Tensor:

@@ -7,15 +7,33 @@ import numpy as np
 from numpy.random import Generator
 
 from hazecli.errors import UsageError
-from hazecli.imaging.pixels import limited, resized, to_planes
+from hazecli.imaging.pixels import from_planes, limited, resized, to_planes
 from hazecli.training.folders import Kept, images_in, pairs_in, read_grey, read_rgb, split
-from hazecli.training.photo.degrade import Pair, training_pair
-from hazecli.training.photo.scenes import Scene, follow_edges, stand_in_distance
-from hazecli.training.photo.teacher import cleared
-from hazecli.training.randoms import chance, colour_cast, log_uniform, random_window
+from hazecli.training.photo.degrade import training_pair
+from hazecli.training.photo.noisy import NoisyCrop, real_crop, simulated_crop
+from hazecli.training.photo.pair import Pair
+from hazecli.training.photo.scenes import Scene, follow_edges, in_front_of, shadow_level, stand_in_distance
+from hazecli.training.randoms import Range, chance, colour_cast, random_window
 from hazecli.training.recipe import Source
 
-CLEAN_SIDE, REAL_SIDE = 512, 1024  # longest sides kept in memory
+CLEAN_SIDE, REAL_SIDE, UNPAIRED_SIDE = 512, 1024, 384  # longest sides kept in memory
+FOREGROUND_SHARE = 0.1  # of hazy scenes get a cut-out of another in front
+
+
+class AsItIs:
+    """When a clean photo is dark enough to serve as an unpaired one."""
+
+    deep_shadows, surely_dark = 0.15, 0.09  # its `shadow_level`; below the second, `auto` should pick llie
+    night_gamma, surely_dark_night = Range(1, 1.4), 0.16  # the second is a mean brightness
+
+
+class PairVariation:
+    thickness = Range(0.7, 1.25)  # factor on the haze
+    dark_exposure, hazy_exposure = Range(0.7, 1.5, log=True), Range(0.85, 1.15)  # factors on the input alone
+
+
+class UnpairedVariation:
+    saturation, gamma, exposure = Range(0.6, 1.4, log=True), Range(0.85, 1.25, log=True), Range(0.6, 1)
 
 
 def distance_map(photo: np.ndarray, depth: Path | None) -> np.ndarray:
@@ -38,9 +56,8 @@ def real_photo(path: Path) -> np.ndarray:
     return limited(read_rgb(path), REAL_SIDE)
 
 
-def photo_with_cleared(path: Path) -> np.ndarray:
-    photo = limited(read_rgb(path), CLEAN_SIDE)
-    return np.stack([photo, cleared(photo)])
+def unpaired_photo(path: Path) -> np.ndarray:
+    return limited(read_rgb(path), UNPAIRED_SIDE)
 
 
 def random_view(rng: Generator, least: float, *photos: np.ndarray) -> list[np.ndarray]:
@@ -52,7 +69,7 @@ def random_view(rng: Generator, least: float, *photos: np.ndarray) -> list[np.nd
 
 
 class CleanPhotos:
-    """Degrades its photos on the fly. Those taken by day serve every task."""
+    """Degrades its photos on the fly, or takes one that is dark as it is. Those taken by day serve every task."""
 
     def __init__(self, source: Source, validation: bool, side: int) -> None:
         self.paths, self.side = split(images_in(Path(source.folder)), validation), side
@@ -66,12 +83,34 @@ class CleanPhotos:
     def __len__(self) -> int:
         return len(self.paths)
 
-    def draw(self, task: str, rng: Generator) -> Pair:
+    def stored(self, rng: Generator) -> np.ndarray:
         path = self.paths[rng.integers(len(self))]
-        stored = self.read(path, self.depths.get(path.stem))
+        return self.read(path, self.depths.get(path.stem))
+
+    def scene(self, rng: Generator) -> Scene:
+        stored = self.stored(rng)
         least = float(np.clip(self.side / min(stored.shape[:2]), 0.6, 0.85))  # a small photo is enlarged but little
         planes = to_planes(resized(random_view(rng, least, stored)[0], self.side, self.side))
-        return training_pair(Scene(planes[:3], planes[3], may_add_sky=True, at_night=self.at_night), task, rng)
+        return Scene(planes[:3], planes[3], may_add_sky=True, at_night=self.at_night)
+
+    def draw(self, task: str, rng: Generator) -> Pair:
+        scene = self.scene(rng)
+        shadows = shadow_level(scene.radiance)
+        if (
+            task == "llie" and not self.at_night and shadows < AsItIs.deep_shadows and chance(rng, 0.65)
+        ):  # dark or backlit as it is
+            return Pair(from_planes(scene.radiance, np.uint8), None, "llie" if shadows < AsItIs.surely_dark else None)
+        if self.at_night and chance(rng, 0.8 if task == "llie" else 0.4):
+            dimmed = scene.radiance ** AsItIs.night_gamma(rng)
+            return Pair(
+                from_planes(dimmed, np.uint8), None, "llie" if dimmed.mean() < AsItIs.surely_dark_night else None
+            )
+        if task == "id" and chance(rng, FOREGROUND_SHARE):
+            scene = in_front_of(self.scene(rng), scene, rng)
+        return training_pair(scene, task, rng)
+
+    def noisy_crop(self, side: int, rng: Generator) -> NoisyCrop:
+        return simulated_crop(rng, self.stored(rng)[..., :3], side)
 
 
 class RealPairs:
@@ -84,24 +123,30 @@ class RealPairs:
     def __len__(self) -> int:
         return len(self.pairs)
 
-    def draw(self, task: str, rng: Generator) -> Pair:
+    def stored(self, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
         paths = self.pairs[rng.integers(len(self))]
         degraded, target = map(self.read, paths)
         if degraded.shape != target.shape:
             raise UsageError(f"{paths[0]} and its target differ in size")
-        degraded, target = random_view(rng, 0.6 if self.varied else 0.9, degraded, target)
+        return degraded, target
+
+    def draw(self, task: str, rng: Generator) -> Pair:
+        degraded, target = random_view(rng, 0.6 if self.varied else 0.9, *self.stored(rng))
         if not self.varied:
             return Pair(degraded, target, task)
         if chance(rng, 0.4):
             degraded, target = (cv2.transpose(photo) for photo in (degraded, target))
         if task != "llie" and chance(rng, 0.6):  # a thinner or thicker haze
-            thickness = rng.uniform(0.7, 1.25)
+            thickness = PairVariation.thickness(rng)
             degraded = cv2.addWeighted(degraded, thickness, target, 1 - thickness, 0)
         if chance(rng, 0.5):
             gains = colour_cast(rng, 0.04).ravel()
-            exposure = log_uniform(rng, 0.7, 1.5) if task == "llie" else rng.uniform(0.85, 1.15)
+            exposure = PairVariation.dark_exposure(rng) if task == "llie" else PairVariation.hazy_exposure(rng)
             degraded, target = scaled(degraded, gains * exposure), scaled(target, gains)
         return Pair(degraded, target, task)
+
+    def noisy_crop(self, side: int, rng: Generator) -> NoisyCrop:
+        return real_crop(rng, *self.stored(rng), side)
 
 
 def scaled(photo: np.ndarray, gains: np.ndarray) -> np.ndarray:
@@ -109,42 +154,32 @@ def scaled(photo: np.ndarray, gains: np.ndarray) -> np.ndarray:
 
 
 class UnpairedPhotos:
-    """Real photos with no truth, which teach only the choice of task."""
+    """Real photos with no truth, in varied light. Those of the task none are good, and are their own targets."""
 
     def __init__(self, source: Source, validation: bool, side: int) -> None:
         self.paths, self.choice = split(images_in(Path(source.folder)), validation), source.task
-        self.read = Kept(real_photo)
+        self.read, self.side = Kept(unpaired_photo), side
 
     def __len__(self) -> int:
         return len(self.paths)
 
     def draw(self, task: str, rng: Generator) -> Pair:
         photo = self.read(self.paths[rng.integers(len(self))])
-        photo = scaled(random_view(rng, 0.6, photo)[0], colour_cast(rng, 0.06).ravel())
-        return Pair(photo, None, self.choice)
+        planes = to_planes(resized(random_view(rng, 0.5, photo)[0], self.side, self.side))
+        if self.choice == "none":
+            return Pair(good := from_planes(planes, np.uint8), good, "none")
+        if task == "nhie" and chance(rng, 0.3):  # lamps come in all colours
+            planes = planes[rng.permutation(3)]
+        grey = planes.mean(0)
+        planes = (grey + UnpairedVariation.saturation(rng) * (planes - grey)).clip(0, 1) ** UnpairedVariation.gamma(rng)
+        cast = colour_cast(rng, 0.07 * chance(rng, 0.6))
+        planes *= cast / cast.max() * (UnpairedVariation.exposure(rng) if chance(rng, 0.4) else 1)
+        return Pair(from_planes(planes, np.uint8), None, self.choice)
 
 
-class HazyPhotos:
-    """Real hazy photos by day with no truth, whose targets a classical dehazer makes."""
-
-    def __init__(self, source: Source, validation: bool, side: int) -> None:
-        if source.task != "id":
-            raise UsageError(f"the hazy photos of {source.folder} are for id")
-        self.paths, self.read = split(images_in(Path(source.folder)), validation), Kept(photo_with_cleared)
-
-    def __len__(self) -> int:
-        return len(self.paths)
-
-    def draw(self, task: str, rng: Generator) -> Pair:
-        views = random_view(rng, 0.6, *self.read(self.paths[rng.integers(len(self))]))
-        gains = colour_cast(rng, 0.05).ravel() * rng.uniform(0.9, 1.05)
-        return Pair(scaled(views[0], gains), scaled(views[1], gains), task)
-
-
-SOURCES: dict[str, type[CleanPhotos | RealPairs | UnpairedPhotos | HazyPhotos]] = {
+SOURCES: dict[str, type[CleanPhotos | RealPairs | UnpairedPhotos]] = {
     "clean": CleanPhotos,
     "night": CleanPhotos,
     "pairs": RealPairs,
     "unpaired": UnpairedPhotos,
-    "hazy": HazyPhotos,
 }
