@@ -9,7 +9,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import onnxruntime
 import py_sod_metrics
 from tables import print_header, print_row, read_pairs
 
@@ -20,6 +19,8 @@ from hazecli.training.photo.degrade import degrade
 from hazecli.training.photo.losses import IMAGENET_DEVIATION, IMAGENET_MEAN
 from hazecli.training.photo.scenes import Scene
 from hazecli.training.photo.sources import distance_map
+
+import onnxruntime  # isort: skip (after hazecli, which turns its telemetry off)
 
 SIDE = 320
 

@@ -1,19 +1,25 @@
 """The losses for photos with no truth, each against a result that is wrong in its way."""
 
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import cv2
 import numpy as np
 import pytest
 import torch
-from samples import clean, hazy, load, save
+from samples import clean, dark, save
 
-import hazecli
 from hazecli.imaging.noise import noise_levels
 from hazecli.imaging.pixels import to_planes
+from hazecli.tasks import CHOICES
+from hazecli.training.checkpoint import State
+from hazecli.training.loop import learn
 from hazecli.training.photo.camera import camera_noise
 from hazecli.training.photo.graphics import with_overlay
+from hazecli.training.photo.thumbnails import restored
 from hazecli.training.photo.unpaired import AIMS, burning, crushing, unpaired_losses
+from hazecli.training.recipe import Source
+from hazecli.training.recipe_files import load_recipe
+from hazecli.training.trainer import trainer_for
 
 CLEAR = torch.from_numpy(to_planes(clean(64, 64, "astronaut")))[None]
 FOGGY, DARK = 0.35 * CLEAR + 0.45, 0.12 * CLEAR
@@ -77,14 +83,25 @@ def test_a_camera_s_noise_is_coarser_than_white_noise():
     assert np.median(alike) > 0.4
 
 
-def test_photos_with_no_truth_adapt_the_model(cli):
-    photo = hazy(clean())
-    save("good/a.png", photo)
-    save("fog/a.png", hazy(clean(name="astronaut")))
-    sources = ("--unpaired", "none=good", "--unpaired", "dehaze=fog")
-    assert "reveal" in cli("train", *sources, "--from", "default", "--steps", 10, "--batch", 6).err
-    cli("enhance", "good/a.png", "--task", "id", "--model", "trained/model")
-    before, after = (
-        np.abs(x - photo.astype(float)).mean() for x in (hazecli.enhance(photo, "id"), load("enhanced/a.png"))
-    )
-    assert after < 0.7 * before
+def tiny_trainer(folder, task):
+    config = {"size": 32, "widths": [16, 16, 16], "node_width": 16, "encoder_layers": 1, "decoder_layers": 1}
+    sources = (Source("unpaired", str(folder), task),)
+    return trainer_for(replace(load_recipe("photo"), config=config | {"protected": True}, sources=sources, batch=4))
+
+
+def test_dark_photos_alone_teach_a_new_model_to_brighten(tmp_path):
+    save(tmp_path / "a.png", dark(clean()))
+    torch.manual_seed(0)
+    trainer = tiny_trainer(tmp_path, "llie")
+    state, unseen = State(trainer.new_network(), trainer.recipe), trainer[1000]
+    state.progress.done = 0.1
+    for step in range(25):
+        learn(state, trainer, trainer[step])
+    assert 2 < restored(state.network, unseen, trainer.tasks).after.mean() / unseen["before"].mean() < 8
+
+
+def test_good_photos_are_their_own_targets_for_every_task(tmp_path):
+    save(tmp_path / "a.png", clean())
+    batch = tiny_trainer(tmp_path, "none")[0]
+    assert batch["paired"].tolist() == [True] * 3 and torch.equal(batch["before"], batch["target"])
+    assert set(batch["choice"].tolist()) == {CHOICES.index("none")}
