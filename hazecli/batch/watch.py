@@ -49,15 +49,21 @@ class Watch(Batch):
     def rounds(self) -> Generator[list[Input], None, None]:
         with Arrivals(self.paths, self.options.recursive) as arrivals:
             yield []  # an output folder that cannot be written shows at once
-            present = find_inputs(self.paths, self.options)
-            self.scan.passed_over, roots = present.passed_over, self.paths
-            for path in (*(path for item in present.inputs for path in item.paths), *present.excluded):
-                root = next(root for root in roots if path.is_relative_to(root))
-                arrivals.add(root.resolve() / path.relative_to(root))
+            self.add_present(arrivals)
             while True:
-                found = find_inputs(roots, self.options, listing_of(arrivals.wait(), roots))
-                if inputs := self.checked(found):
+                arrived = arrivals.wait()
+                if any(root.resolve() in arrived for root in self.paths):
+                    self.add_present(arrivals)
+                elif inputs := self.checked(find_inputs(self.paths, self.options, listing_of(arrived, self.paths))):
                     yield inputs
+
+    def add_present(self, arrivals: Arrivals) -> None:
+        """The files that are there now wait like new ones, since some may be incomplete."""
+        present = find_inputs(self.paths, self.options)
+        self.scan.passed_over = present.passed_over
+        for path in (*(path for item in present.inputs for path in item.paths), *present.excluded):
+            root = next(root for root in self.paths if path.is_relative_to(root))
+            arrivals.add(root.resolve() / path.relative_to(root))
 
     def names_of(self, item: Input) -> Iterator[str]:
         yield from map(self.fold, possible_names(item, self.options.kind, self.options))

@@ -54,18 +54,23 @@ class Arrivals(FileSystemEventHandler):
             self.changed[path] = time.monotonic()
 
     def on_any_event(self, event: FileSystemEvent) -> None:
-        if event.is_directory:
-            return
         path, kind = Path(os.fsdecode(event.src_path)), event.event_type
         with self.news:
-            if kind == "opened":
+            if kind == "events_lost":
+                self.writing.clear()
+                self.add(path)
+            elif event.is_directory:
+                return
+            elif kind == "attrib":  # it may have become readable
+                self.add(path)
+            elif kind == "opened":
                 self.opened.add(path)
             elif kind == "closed_no_write":
                 self.opened.discard(path)
             elif kind in ("created", "modified"):
                 self.writing |= {path} & self.opened
                 self.add(path)
-            else:
+            elif kind in ("closed", "deleted", "moved"):
                 if kind == "moved" and path in self.writing:
                     self.writing.add(Path(os.fsdecode(event.dest_path)))
                 self.opened.discard(path)
@@ -80,7 +85,10 @@ class Arrivals(FileSystemEventHandler):
         return {path: latest[family(path)] for path in self.changed}
 
     def wait(self) -> list[Path]:
-        """Blocks until there are complete files, and gives each once. Some may be gone again."""
+        """Blocks until there are complete files, and gives each once. Some may be gone again.
+
+        A watched folder among them means that the system dropped events, so any file in it may be new.
+        """
         with self.news:
             while True:
                 due, now = self.due_times(), time.monotonic()

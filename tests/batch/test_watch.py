@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 from samples import clean, dark, outputs, save
+from watchdog.events import EventsLostEvent
 
 import hazecli
 from hazecli.inputs import arrivals
@@ -43,6 +44,7 @@ def test_a_file_waits_for_a_writer_that_stalls(watching):
             file.write(content[:1000])
             time.sleep(0.3)
             Path("in/slow.png").read_bytes()  # a reader's close is not the writer's
+            Path("in/slow.png").chmod(0o644)
             time.sleep(0.5)
             file.write(content[1000:])
 
@@ -70,6 +72,20 @@ def test_a_later_file_replaces_no_other_s_output_and_the_watch_goes_on(watching)
     assert outputs() == before
     save("in/second.jpg", PHOTO)
     assert next(outcomes).status == "ok"
+
+
+def test_the_folders_are_read_again_when_events_were_lost(watching, monkeypatch):
+    real = arrivals.Arrivals.on_any_event
+    lost = EventsLostEvent(str(Path("in").resolve()), is_directory=True)
+    outcomes = watching()
+
+    def only_a_loss(self, event):
+        if event.event_type == "created":
+            real(self, lost)
+
+    monkeypatch.setattr(arrivals.Arrivals, "on_any_event", only_a_loss)
+    save("in/a.png", PHOTO)
+    assert next(outcomes).outputs == [Path("enhanced/a.png")]
 
 
 def test_twins_and_angle_files_arrive_together(tmp_path):
