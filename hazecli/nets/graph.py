@@ -10,7 +10,7 @@ from torch import Tensor, nn
 PLANE = {2: "height", 3: "width"}
 
 
-def exactly(x: Tensor) -> torch.autocast:
+def in_float32(x: Tensor) -> torch.autocast:
     """Keeps float32 under mixed precision, for arithmetic on pixels, whose small differences bfloat16 would lose."""
     return torch.autocast(x.device.type, enabled=False)
 

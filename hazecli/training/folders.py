@@ -20,7 +20,7 @@ from hazecli.options import PolarOptions
 from hazecli.polar.frame import Frame
 
 T = TypeVar("T")
-KEPT_BYTES = 2_000_000_000  # of each folder
+CACHED_BYTES = 2_000_000_000  # of each folder
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ def split(items: Sequence[T], validation: bool, rule: HoldOut = MANY_PHOTOS) -> 
     return [item for n, item in enumerate(items) if (n in held) == validation] or list(items)
 
 
-class Kept:
-    """Calls `load`, and keeps the first results that it gives, up to KEPT_BYTES."""
+class ArrayCache:
+    """Calls `load`, and keeps the first results that it gives, up to CACHED_BYTES."""
 
     def __init__(self, load: Callable[..., np.ndarray]) -> None:
         self.load, self.arrays, self.bytes = load, dict[Hashable, np.ndarray](), 0
@@ -50,7 +50,7 @@ class Kept:
     def __call__(self, *key: Hashable) -> np.ndarray:
         if (array := self.arrays.get(key)) is None:
             array = self.load(*key)
-            if self.bytes + array.nbytes <= KEPT_BYTES:
+            if self.bytes + array.nbytes <= CACHED_BYTES:
                 self.arrays[key], self.bytes = array, self.bytes + array.nbytes
         return array
 

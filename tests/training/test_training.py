@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
 import pytest
 import torch
 from safetensors.torch import load_file
@@ -183,6 +184,9 @@ def test_the_published_layout_trains_runs_and_refuses_a_large_photo(cli, photos)
         )
         np.testing.assert_allclose(onnx, eager, atol=1e-4)
         assert not np.allclose(onnx, image / 255, atol=1e-4)
+    cli("export", "one.onnx", "--task", "nhie", "--size", "75x50", "--model", "trained/model")
+    exported = onnxruntime.InferenceSession("one.onnx").run(None, {"image": photo[None]})[0][0]
+    assert psnr(exported, hazecli.enhance(photo, "nhie", model="trained/model")) > psnr(exported, photo) + 10
     with pytest.raises(hazecli.HazeError, match=r"67\.2 GB"):
         hazecli.enhance(np.zeros((1080, 1920, 3), np.uint8), "id", model="trained/model")
 

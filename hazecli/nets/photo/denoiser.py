@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hazecli.nets.graph import exactly
+from hazecli.nets.graph import in_float32
 from hazecli.nets.layers import perceptron
 
 NOISE_SCALES = 3
@@ -58,7 +58,7 @@ class Denoiser(nn.Module):
         colour, levels = statistics[:, :, None, None].split([3, self.statistics - 3], 1)
         noise = levels[:, :NOISE_SCALES]
         unit = 0.04 + 4 * noise.mean(1, True)
-        with exactly(image):  # as convolutions these two are faster in ONNX Runtime
+        with in_float32(image):  # as convolutions these two are faster in ONNX Runtime
             cells = F.conv2d((image - colour) / unit, self.unshuffling, stride=2)
             brightness = 3 * (F.conv2d(image, self.averaging, stride=2).clamp(min=0) + 0.002).sqrt() - 1.5
         noise_planes = (0.7 * torch.log(noise + 0.001) + 3).expand(-1, -1, *cells.shape[2:])

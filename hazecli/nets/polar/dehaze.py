@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hazecli.nets.graph import exactly
+from hazecli.nets.graph import in_float32
 from hazecli.nets.layers import perceptron
 from hazecli.nets.polar.attention import MSFEM
 from hazecli.nets.polar.features import (
@@ -41,7 +41,7 @@ class DehazingModule(Stage2):
         self.mrm = MRM(joined)
 
     def estimate(self, thumbnail: Tensor, mapped: int | None = None) -> Estimate:
-        with exactly(thumbnail):
+        with in_float32(thumbnail):
             normalized = Normalized.of(thumbnail)
             seen = Features.of(normalized.stokes)
         pixels, texture = (

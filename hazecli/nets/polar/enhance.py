@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hazecli.nets.graph import exactly
+from hazecli.nets.graph import in_float32
 from hazecli.nets.polar.attention import MSFEM
 
 LEVELS = 4  # of smoothing, among which the network chooses for the polarization
@@ -112,7 +112,7 @@ class EnhancementModule(nn.Module):
 
     def forward(self, mosaic: Tensor, exposure: Tensor) -> Tensor:
         """(N, 1, H, W) gives (N, 3, H, W): S0, S1 and S2."""
-        with exactly(mosaic):
+        with in_float32(mosaic):
             seen = self.measure(mosaic, exposure)
         features = in_fours(seen.features)
         head = F.conv2d(features, in_fours(self.head.weight), self.head.bias, padding=1)

@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hazecli.nets.graph import exactly
+from hazecli.nets.graph import in_float32
 from hazecli.nets.polar.attention import three_rams
 from hazecli.nets.polar.fog_maps import Fog
 from hazecli.nets.polar.normalized import soft_log
@@ -56,7 +56,7 @@ class MRM(nn.Module):
     def airlight_ratios(self, features: Tensor, cells: Tensor, airlight: Tensor) -> Tensor:
         """(S1, S2) / S0 of the airlight at each cell."""
         query, key, trust = self.attention(self.aop(features)).float().split([KEY_WIDTH, KEY_WIDTH, 1], 1)
-        with exactly(cells):
+        with in_float32(cells):
             weights = torch.exp(5 * torch.tanh(trust / 2))
             values = F.avg_pool2d(weights * torch.cat([airlight + 1e-3, cells[:, 1:]], 1), 2).flatten(2)
             shares = torch.softmax(query.flatten(2).mT @ F.avg_pool2d(key, 2).flatten(2) / KEY_WIDTH**0.5, -1)

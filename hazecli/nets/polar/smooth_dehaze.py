@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hazecli.nets.graph import exactly
+from hazecli.nets.graph import in_float32
 from hazecli.nets.layers import perceptron
 from hazecli.nets.polar.attention import MSFEM, three_rams
 from hazecli.nets.polar.fog_maps import Estimate, Stage2
@@ -144,7 +144,7 @@ class SmoothDehazing(Stage2):
         self.refiner = Refiner(joined) if refining else None
 
     def estimate(self, thumbnail: Tensor, mapped: int | None = None) -> Estimate:
-        with exactly(thumbnail):
+        with in_float32(thumbnail):
             maps, logit = self.all_maps(Normalized.of(thumbnail))
         return Estimate(maps[:mapped], logit)
 

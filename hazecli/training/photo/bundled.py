@@ -6,7 +6,7 @@ import torch.nn.functional as F
 from numpy.random import Generator
 from torch import Tensor, nn
 
-from hazecli.nets.graph import Network, exactly
+from hazecli.nets.graph import Network, in_float32
 from hazecli.nets.photo.networks import BundledMKoIE
 from hazecli.training.photo import losses
 from hazecli.training.photo.pretrained import mobilenet_weights
@@ -61,7 +61,7 @@ class BundledTrainer(PhotoTrainer):
 
     def map_losses(self, network: BundledMKoIE, batch: Minibatch) -> dict[str, Tensor]:
         result, target = restored(network, batch, self.tasks), batch["target"]
-        with exactly(target):
+        with in_float32(target):
             paired = torch.where(batch["paired"][:, None, None, None], losses.softly_clipped(result.after), target)
             return self.hybrid(paired, target) | {
                 **{name: values.sum() / len(target) for name, values in result.unpaired.items()},

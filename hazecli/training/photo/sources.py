@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from hazecli.errors import UsageError
 from hazecli.imaging.pixels import from_planes, limited, resized, to_planes
-from hazecli.training.folders import Kept, images_in, pairs_in, read_grey, read_rgb, split
+from hazecli.training.folders import ArrayCache, images_in, pairs_in, read_grey, read_rgb, split
 from hazecli.training.photo.degrade import training_pair
 from hazecli.training.photo.noisy import NoisyCrop, real_crop, simulated_crop
 from hazecli.training.photo.pair import Pair
@@ -76,7 +76,7 @@ class CleanPhotos:
         self.at_night = source.kind == "night"
         if self.at_night and source.task == "id":
             raise UsageError(f"the night photos of {source.folder} are for llie or nhie")
-        self.depths, self.read = depth_maps(source.depth), Kept(photo_with_distance)
+        self.depths, self.read = depth_maps(source.depth), ArrayCache(photo_with_distance)
         if source.depth and not validation and self.depths.keys().isdisjoint(path.stem for path in self.paths):
             raise UsageError(f"no depth map in {source.depth} has the name of a photo in {source.folder}")
 
@@ -117,7 +117,7 @@ class RealPairs:
     """`input/` and `target/` with files of the same names."""
 
     def __init__(self, source: Source, validation: bool, side: int) -> None:
-        self.varied, self.read = not validation, Kept(real_photo)
+        self.varied, self.read = not validation, ArrayCache(real_photo)
         self.pairs = split([(a.path, b.path) for a, b in pairs_in(Path(source.folder))], validation)
 
     def __len__(self) -> int:
@@ -158,7 +158,7 @@ class UnpairedPhotos:
 
     def __init__(self, source: Source, validation: bool, side: int) -> None:
         self.paths, self.choice = split(images_in(Path(source.folder)), validation), source.task
-        self.read, self.side = Kept(unpaired_photo), side
+        self.read, self.side = ArrayCache(unpaired_photo), side
 
     def __len__(self) -> int:
         return len(self.paths)

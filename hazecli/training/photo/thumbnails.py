@@ -10,7 +10,7 @@ from torch import Tensor
 
 from hazecli.imaging.pixels import resized, to_planes
 from hazecli.imaging.splines import spline_weights
-from hazecli.nets.graph import exactly
+from hazecli.nets.graph import in_float32
 from hazecli.nets.layers import enlarge
 from hazecli.nets.photo.curve import apply_maps
 from hazecli.nets.photo.networks import BundledMKoIE
@@ -74,7 +74,7 @@ def restored(network: BundledMKoIE, batch: Minibatch, tasks: list[int]) -> Resto
     def within_each_task(x: Tensor, part: slice) -> Tensor:
         return x.unflatten(0, (len(tasks), -1))[:, part].flatten(0, 1)
 
-    with exactly(all_maps):
+    with in_float32(all_maps):
         maps, twin_maps = (within_each_task(all_maps.contiguous(), part) for part in np.s_[:count, count:])
         unprotected = apply_maps(before, enlarge(maps, weights, weights))
         after = network.finished(before, unprotected)

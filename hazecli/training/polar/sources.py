@@ -11,7 +11,16 @@ from numpy.random import Generator
 from hazecli.errors import UsageError
 from hazecli.imaging.pixels import limited, resized, to_planes
 from hazecli.inputs.scan import Input
-from hazecli.training.folders import FEW_SCENES, Kept, frames_in, images_in, pairs_in, read_frame_file, read_rgb, split
+from hazecli.training.folders import (
+    FEW_SCENES,
+    ArrayCache,
+    frames_in,
+    images_in,
+    pairs_in,
+    read_frame_file,
+    read_rgb,
+    split,
+)
 from hazecli.training.polar.invent import invent_polarization
 from hazecli.training.randoms import chance, log_uniform, random_window
 from hazecli.training.recipe import Source
@@ -89,7 +98,7 @@ class Scenes:
 
     def __init__(self, source: Source, validation: bool) -> None:
         self.paths = split(frames_in(Path(source.folder)), validation, FEW_SCENES)
-        self.read = Kept(scene_stokes)
+        self.read = ArrayCache(scene_stokes)
 
     def __len__(self) -> int:
         return len(self.paths)
@@ -109,7 +118,7 @@ class Photos:
     def __init__(self, source: Source, validation: bool) -> None:
         self.paths = split(images_in(Path(source.folder)), validation)
         self.depths = {path.stem: path for path in images_in(Path(source.depth))} if source.depth else {}
-        self.read = Kept(small_photo)
+        self.read = ArrayCache(small_photo)
 
     def __len__(self) -> int:
         return len(self.paths)
@@ -134,7 +143,11 @@ class RealPairs:
         pairs = pairs_in(Path(source.folder))
         targets = split(list(dict.fromkeys(target for _, target in pairs)), validation, FEW_SCENES)
         self.pairs = [pair for pair in pairs if pair[1] in targets]
-        self.scene, self.mosaic, self.stokes = Kept(scene_stokes), Kept(real_mosaic), Kept(real_stokes)
+        self.scene, self.mosaic, self.stokes = (
+            ArrayCache(scene_stokes),
+            ArrayCache(real_mosaic),
+            ArrayCache(real_stokes),
+        )
 
     def __len__(self) -> int:
         return len(self.pairs)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from hazecli.errors import UsageError
-from hazecli.training.folders import Kept
+from hazecli.training.folders import ArrayCache
 from hazecli.training.polar.sources import SOURCES, Framing, View, rolled
 from hazecli.training.randoms import chance
 from hazecli.training.recipe import Recipe
@@ -23,7 +23,7 @@ class Views:
         self.sources = [SOURCES[source.kind](source, validation) for source in recipe.sources]
         self.shares = np.array([source.share for source in recipe.sources])
         self.close_shares = self.shares * [1 if s.kind == "clean" else REAL_CLOSE_WEIGHT for s in recipe.sources]
-        self.kept = Kept(self.numbered)
+        self.kept = ArrayCache(self.numbered)
 
     def __len__(self) -> int:
         return sum(map(len, self.sources))
