@@ -40,6 +40,14 @@ def colour_of(photo: np.ndarray) -> np.ndarray:
     return photo[..., : 3 if photo.shape[2] >= 3 else 1]
 
 
+def is_grey(photo: np.ndarray) -> bool:
+    """Whether an (H, W, C) photo has three colour channels that are all the same."""
+    return photo.shape[2] >= 3 and all(
+        np.array_equal(part[..., 0], part[..., 1]) and np.array_equal(part[..., 0], part[..., 2])
+        for part in (photo[::16, ::16], photo)  # the few pixels settle it for nearly every colour photo
+    )
+
+
 def rgb_planes(photo: np.ndarray, upload: Callable[[np.ndarray], Planes] = to_planes) -> Planes:
     planes = upload(colour_of(photo))
     planes = planes.clip(0, 1) if photo.dtype.kind == "f" else planes

@@ -5,7 +5,8 @@ import numpy as np
 
 from hazecli.imaging.pixels import resized
 
-LEAST_RATE = 0.04  # the share of a fresh prediction that is taken in for each frame, while the light is constant
+LEAST_RATE = 0.015  # the share of a fresh prediction that is taken in for each frame, while the scene stays the same
+RATE_PER_UNMATCHED, MOST_FOR_UNMATCHED = 0.6, 0.03  # more for the share of the frame that is new, up to so much
 RATE_PER_EXPOSURE = 25.0  # and more for each unit of change in the logarithm of the exposure
 STEADY_EXPOSURE = 0.002  # a smaller change is noise
 MATCHED, UNMATCHED = 0.12, 0.3  # a cell's error after following the motion, in deviations of the picture
@@ -13,7 +14,7 @@ CUT = 0.22  # the mean of that error from which a frame starts a new shot
 GRID = 32  # cells a side on which the error is measured
 MOST_CARRIED = 3  # frames in a row that go without a prediction of their own
 LEAST_MATCHED = 0.95  # share of a frame that the last one must have shown, for it to go without
-MOST_OWED = 0.2  # share of a fresh prediction that may wait
+CALM_RATE = 0.08  # and the highest rate at which it may
 
 
 def moved(planes: np.ndarray, flow: np.ndarray) -> np.ndarray:
@@ -33,6 +34,7 @@ class TemporalSmoother:
         self.last: np.ndarray | None = None
         self.memory: dict[str, np.ndarray] = {}
         self.kept: dict[str, float] = {}  # the weight of each memory against a fresh prediction
+        self.latest: dict[str, np.ndarray] = {}  # the last maps that were predicted, before smoothing
         self.waited = 0  # frames since the last maps were predicted
 
     def advance(self, grey: np.ndarray) -> None:
@@ -50,11 +52,12 @@ class TemporalSmoother:
         self.flow = self.tracker.calc(images[0], images[1], None)  # type: ignore[call-overload]
         before, now = resized(moved(last[None], self.flow)[0], GRID, GRID), resized(grey, GRID, GRID)
         change = float(np.median((now - before) / (np.abs(now) + 0.1 * level)))
-        rate = min(LEAST_RATE + RATE_PER_EXPOSURE * max(abs(change) - STEADY_EXPOSURE, 0), 1)
-        self.kept = {name: kept * (1 - rate) for name, kept in self.kept.items()}
         error = np.abs(now - before) / spread
         near = cv2.blur(cv2.dilate(error, np.ones((3, 3), np.uint8)), (3, 3))
         self.matched = ((UNMATCHED - near) / (UNMATCHED - MATCHED)).clip(0, 1)
+        for_motion = min(RATE_PER_UNMATCHED * (1 - float(self.matched.mean())), MOST_FOR_UNMATCHED)
+        self.rate = min(LEAST_RATE + for_motion + RATE_PER_EXPOSURE * max(abs(change) - STEADY_EXPOSURE, 0), 1)
+        self.kept = {name: kept * (1 - self.rate) for name, kept in self.kept.items()}
         return float(error.mean()) < CUT
 
     def values(self, name: str, fresh: np.ndarray) -> np.ndarray:
@@ -70,20 +73,22 @@ class TemporalSmoother:
         A place that the last frame did not show, as behind a moving thing, keeps no past of its own, and so no trail.
         It gets the mean correction of the other places, so that it does not stand out from them.
         """
+        self.latest[name], self.waited = fresh, 0
         if name in self.memory:
             lag = moved(self.memory[name], self.flow) - fresh
             matched = resized(self.matched, *fresh.shape[1:])
             common = (lag * matched).sum((1, 2), keepdims=True) / (matched.sum() + 1)
             fresh = fresh + self.kept[name] * (common + matched * (lag - common))
-        self.memory[name], self.kept[name], self.waited = fresh, 1, 0
+        self.memory[name], self.kept[name] = fresh, 1
         return fresh
 
     def can_carry(self, name: str) -> bool:
         """Whether this frame is so like the last that it needs no prediction of its own."""
-        calm = name in self.memory and self.kept[name] > 1 - MOST_OWED and self.matched.mean() > LEAST_MATCHED
+        calm = name in self.memory and self.rate < CALM_RATE and self.matched.mean() > LEAST_MATCHED
         return calm and self.waited < MOST_CARRIED
 
     def carried(self, name: str) -> np.ndarray:
-        """In place of `maps`: the last ones, moved with the picture."""
-        self.memory[name], self.waited = moved(self.memory[name], self.flow), self.waited + 1
-        return self.memory[name]
+        """In place of `maps`: the last prediction, moved with the picture, stands in for a fresh one."""
+        waited = self.waited + 1
+        smoothed, self.waited = self.maps(name, moved(self.latest[name], self.flow)), waited
+        return smoothed

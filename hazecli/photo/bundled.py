@@ -25,10 +25,8 @@ class BundledRestorer(PhotoRestorer):
     def __init__(self, model: StoredModel, engine: Engine) -> None:
         super().__init__(model, engine)
         graphs = model.record.graphs
-        self.thumbnail_side, self.noise_inputs = (
-            graphs["tone"].inputs["copy"][-1] or 0,
-            graphs["denoise"].inputs["grain"][1],
-        )
+        self.thumbnail_side = graphs["tone"].inputs["copy"][-1] or 0
+        self.noise_inputs = graphs["denoise"].inputs["grain"][1]  # models up to release 0.3 take no chroma levels
         self.tiling = model.tiling("denoise", CPU_TILE if self.engine.device == "cpu" else GPU_TILE)
 
     def check_options(self, options: PhotoOptions) -> None:
@@ -41,19 +39,12 @@ class BundledRestorer(PhotoRestorer):
 
     def decide(self, seen: Observation, options: PhotoOptions, task: str, maps: np.ndarray | None) -> Analysis:
         amount: Any = options.denoising
-        if amount is None and seen.noise is not None:
+        if amount is None:
+            assert seen.noise is not None
             gain = 2 ** (options.exposure / GAMMA) * (1 if maps is None else self.amplification(seen.thumbnail, maps))
             amount = denoising(task, seen.noise, gain)
         maps = None if maps is None else extended(maps, seen.judged, seen.picture)
-        return Analysis(
-            task,
-            maps,
-            seen.noise,
-            0 if amount is None else amount,
-            options.exposure,
-            picture=seen.picture,
-            void=seen.void,
-        )
+        return Analysis(task, maps, seen.noise, amount, options.exposure, picture=seen.picture, void=seen.void)
 
     def amplification(self, thumbnail: np.ndarray, maps: np.ndarray) -> np.ndarray:
         """How much the maps enlarge a small difference, where they do so most (the ninth decile)."""

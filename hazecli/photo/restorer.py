@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from hazecli.imaging.borders import Window, picture_window, void_in, without_data
-from hazecli.imaging.channels import checked_photo, colour_of, filled, has_alpha, put_planes, rgb_planes, thumbnail_of
+from hazecli.imaging.channels import checked_photo, colour_of, filled, has_alpha, is_grey, put_planes, rgb_planes, thumbnail_of
 from hazecli.imaging.pixels import Planes, converted
 from hazecli.options import PhotoOptions
 from hazecli.photo.analysis import Analysis, Observation, Prediction
@@ -76,10 +76,13 @@ class PhotoRestorer(ABC):
         if analysis.changes_nothing or strength == 0:
             return converted(image, dtype).copy()
         picture = photo[analysis.picture]
+        grey = is_grey(picture)
         keeps_some = has_alpha(photo) or analysis.void or picture.shape != photo.shape
         result = np.array(converted(photo, dtype), order="C") if keeps_some else np.empty(photo.shape, dtype)
 
         def put(window: Window, planes: Planes) -> None:
+            if grey:
+                planes = planes.mean(0)[None][[0, 0, 0]]
             if analysis.exposure:
                 planes = exposed(planes, analysis.exposure)
             if strength != 1:
