@@ -29,7 +29,8 @@ class GraphModule(nn.Module):
 
 def to_onnx(network: Network, graph: Graph) -> bytes:
     shapes = tuple(dict.fromkeys(graph.free_axes.get(name, ()), torch.export.Dim.DYNAMIC) for name in graph.example)
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for library in ("torch.onnx", "onnxscript"):
+        logging.getLogger(library).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             GraphModule(network, graph).eval(),
