@@ -27,8 +27,8 @@ def resizing_matrix(old: int, new: int, other_grows: bool) -> np.ndarray:
     return resized(np.eye(old, dtype=np.float32), stretch * old, new)[:, ::stretch]
 
 
-@resized.register(Traced)  # type: ignore[misc]
-def traced_resized(image: Any, width: int, height: int) -> Any:
+@resized.register(Traced)
+def traced_resized(image: Any, width: int, height: int) -> Any:  # type: ignore[misc]
     planes = planes_of(image)
     shape = (*planes.shape[:2], height, width)
     if width > image.shape[1] and height > image.shape[0]:
@@ -41,14 +41,14 @@ def traced_resized(image: Any, width: int, height: int) -> Any:
     return like(image, down @ planes @ across.T)
 
 
-@blurred.register(Traced)  # type: ignore[misc]
-def traced_blurred(plane: Any, taps: np.ndarray) -> Any:
+@blurred.register(Traced)
+def traced_blurred(plane: Any, taps: np.ndarray) -> Any:  # type: ignore[misc]
     kernel = plane.builder.constant(np.outer(taps, taps).astype(np.float32)[None, None])
     mirrored = planes_of(padded(plane, len(taps) // 2, "reflect"))
     return like(plane, mirrored.then((1, 1, *plane.shape), "Conv", kernel, kernel_shape=[len(taps)] * 2))
 
 
-@dilated.register(Traced)  # type: ignore[misc]
-def traced_dilated(mask: Any, side: int) -> Any:
+@dilated.register(Traced)
+def traced_dilated(mask: Any, side: int) -> Any:  # type: ignore[misc]
     planes = mask[None, None]
     return planes.then(planes.shape, "MaxPool", kernel_shape=[side] * 2, pads=[side // 2] * 4)[0, 0]

@@ -19,8 +19,8 @@ from hazecli.polar.restorer import PolarRestorer
 from hazecli.runtime.records import find_model
 
 
-@mended.register(Traced)  # type: ignore[misc]
-def mended_everywhere(mosaic: Planes, period: int) -> Planes:
+@mended.register(Traced)
+def mended_everywhere(mosaic: Planes, period: int) -> Planes:  # type: ignore[misc]
     """A graph cannot list the suspect pixels first, so it examines them all."""
     reach, (height, width) = period + 1, mosaic.shape
     padded = np.pad(mosaic, reach, "reflect")
