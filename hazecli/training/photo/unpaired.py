@@ -12,7 +12,7 @@ from torch import Tensor
 
 BLOCK = 4  # pixels a side over which contrast and brightness are compared
 SHAPES = (0.0005, 0.0015)  # the contrast of a block that has only rounding in it, and of one that shows something
-CLEAR_CONTRAST = 0.065  # of a block of a clear photo
+CLEAR_CONTRAST = 0.07  # of a block of a clear photo
 MIDDLE_GREY = 0.44
 
 
@@ -33,7 +33,7 @@ class Aim:
 
 AIMS = {
     "id": Aim(3.3, 0.95, 2.0, 1.6, 0.22, 0.4, 0, 0.55, 2.2),
-    "llie": Aim(5.0, 0.6, 4.5, 6.5, 0.68, 3.5, 0, 0.85, 0.95),
+    "llie": Aim(5.5, 0.6, 5.0, 7.0, 0.68, 3.5, 0, 0.85, 0.95),
     "nhie": Aim(3.8, 0.75, 2.8, 2.9, 0.33, 0.6, 0.11, 0.65, 1.2),
 }
 
@@ -135,8 +135,9 @@ def crushing(before: Tensor, after: Tensor) -> Tensor:
 
 
 def burning(before: Tensor, unprotected: Tensor) -> Tensor:
-    """How far a result leans on the protection of highlights, which flattens them."""
-    return mean(F.relu(unprotected - before.clamp(min=0.95)))
+    """How far a result washes highlights out, or leans on their protection, which flattens them."""
+    washed = F.relu(unprotected - before - 0.3 * (1 - before)) * (5 * (before - 0.55)).clamp(0, 1)
+    return mean(washed + F.relu(unprotected - before.clamp(min=0.95)))
 
 
 def unpaired_losses(before: Tensor, after: Tensor, aims: Tensor) -> dict[str, Tensor]:
