@@ -11,7 +11,8 @@ SAMPLES = 64  # pixels that are looked at in each row or column
 WIDEST_BAR = 0.45  # of the side
 FLAT = 1.5  # 8-bit levels by which a bar's pixels may differ
 RINGING = 8  # lines of a bar that compression may have disturbed, next to the picture
-LEAST_STEP = 2  # 8-bit levels from a bar to the picture
+LEAST_STEP = 8  # 8-bit levels from a bar to the picture; the blocks of a dark JPEG make smaller steps
+LEAST_STEP_FROM_BLACK = 2
 LEAST_VOID = 0.01  # of the picture's area
 VOID_CONTRAST = 0.1  # the least brightness, 0 to 1, around black that is no part of the scene
 
@@ -29,15 +30,15 @@ def bar_width(lines: np.ndarray) -> int:
     if len(lines) < RINGING:
         return 0
     colour = np.median(outermost := levels_of(lines[0]), 0)
-    if np.mean(np.abs(outermost - colour).max(-1) > FLAT) > 0.1:
+    if np.mean(np.abs(outermost - colour).max(-1) > 2 * FLAT) > 0.1:
         return 0
     differences = np.abs(levels_of(lines) - colour).max(-1)
     typical = np.median(differences, 1)
-    if not (first := int(np.argmax(typical > FLAT))):
+    if not (first := int(np.argmax(typical > max(FLAT, 0.05 * typical.max())))):
         return 0
     near = typical[first - 1 : first + RINGING]
     edge, step = first + int(np.diff(near).argmax()), np.diff(near).max()
-    sharp = step >= max(LEAST_STEP, 0.4 * near.max())
+    sharp = step >= max(LEAST_STEP_FROM_BLACK if colour.max() < FLAT else LEAST_STEP, 0.4 * near.max())
     straight = np.mean(differences[max(edge - 2, 0)] > max(step / 2, FLAT)) < 0.08
     return edge if sharp and straight and np.mean(differences[:first] > 4 * FLAT) < 0.15 else 0
 

@@ -44,6 +44,12 @@ def test_an_even_sky_is_no_bar(level):
         assert picture_window(photo) == (slice(0, 200), slice(0, 300))
 
 
+def test_a_row_of_flat_blocks_in_a_dark_jpeg_is_no_bar():
+    photo = dark(clean(), 0)
+    photo[:16], photo[16:32] = 20, 24
+    assert picture_window(photo) == (slice(0, 200), slice(0, 300))
+
+
 @pytest.mark.parametrize("degrade", [hazy, dark])
 def test_a_photo_between_bars_is_restored_as_without_them(degrade):
     photo, bars = degrade(clean()), {"top": 3, "left": 40, "right": 41, "colour": (1, 1, 1)}
