@@ -12,7 +12,6 @@ from torch import Tensor
 
 BLOCK = 4  # pixels a side over which contrast and brightness are compared
 SHAPES = (0.0005, 0.0015)  # the contrast of a block that has only rounding in it, and of one that shows something
-CLEAR_CONTRAST = 0.07  # of a block of a clear photo
 MIDDLE_GREY = 0.44
 
 
@@ -20,6 +19,7 @@ MIDDLE_GREY = 0.44
 class Aim:
     """What a task should do to a real photo. Brightness runs from 0 to 1."""
 
+    clear_contrast: float  # a block that is fainter gains the square root of what it lacks
     most_contrast: float  # the gain for the faintest shapes
     crowded_from: float  # the brightness from which there is no room for more contrast
     flat_gain: float  # the most gain where there are no shapes, as in a sky
@@ -32,9 +32,9 @@ class Aim:
 
 
 AIMS = {
-    "id": Aim(3.3, 0.95, 2.0, 1.6, 0.22, 0.4, 0, 0.55, 2.2),
-    "llie": Aim(5.5, 0.6, 5.0, 7.0, 0.68, 3.5, 0, 0.85, 0.95),
-    "nhie": Aim(3.8, 0.75, 2.8, 2.9, 0.33, 0.6, 0.11, 0.65, 1.2),
+    "id": Aim(0.062, 3.2, 0.95, 2.0, 1.6, 0.22, 0.4, 0, 0.55, 2.2),
+    "llie": Aim(0.115, 5.5, 0.6, 5.0, 7.0, 0.68, 3.5, 0, 0.85, 0.95),
+    "nhie": Aim(0.095, 4.3, 0.75, 2.8, 2.9, 0.33, 0.6, 0.11, 0.65, 1.2),
 }
 
 
@@ -88,7 +88,7 @@ class Comparison:
 
     def reveal(self) -> Tensor:
         """Faint shapes gain contrast, the fainter the more, and flat areas little."""
-        wanted = (CLEAR_CONTRAST / (self.contrast + 1e-4)).sqrt().clamp(min=0.9).clamp(max=self.aim.most_contrast)
+        wanted = (self.aim.clear_contrast / (self.contrast + 1e-4)).sqrt().clamp(min=0.9).clamp(max=self.aim.most_contrast)
         wanted = wanted.clamp(max=0.6 + 7 * F.relu(self.aim.crowded_from - self.old_level))
         ratio = torch.log(F.softplus(self.gain, 10) + 0.05) - torch.log(wanted)
         flat = hinge(self.gain / self.aim.flat_gain - 1).clamp(max=2)
