@@ -32,6 +32,23 @@ def test_a_faint_scene_counts_until_noise_could_have_made_it():
     assert not shows_a_scene(faint, np.array([0.5, 0.5 / 1]), pixels)
 
 
+def test_far_fog_is_cleared_behind_a_near_object_that_keeps_its_values():
+    near = 0.25 * COLUMNS + 0.05 < ROWS
+    clear = np.where(near, S0[::-1], S0)
+    transmission = np.where(near, 0.85, 0.25)
+    foggy = mosaic_of(malus(clear * transmission, 0.02, 0)) + mosaic_of(malus(0.7 * (1 - transmission), 0.25, 40))
+    before, after = (hazecli.restore_polar(with_shot_noise(foggy, 500), dehaze=dehaze) for dehaze in (False, True))
+    assert np.abs(after.s0 - clear)[~near].mean() < 0.3 * np.abs(before.s0 - clear)[~near].mean()
+    assert np.abs(after.s0 - clear)[near].mean() < np.abs(before.s0 - clear)[near].mean()
+    assert np.median(after.dolp[~near]) < 0.06 < np.median(before.dolp[~near])
+
+
+def test_a_pale_surface_s_own_polarization_is_not_taken_for_fog_s():
+    for dolp in (0.1, 0.3, 0.6):
+        result = hazecli.restore_polar(with_shot_noise(mosaic_of(malus(0.4 + 0.3 * S0, dolp, 70)), 2000))
+        assert not result.dehazed
+
+
 def test_a_mostly_saturated_frame_is_not_dehazed():
     foggy = mosaic_of(malus(0.4 * S0, 0.02, 0)) + mosaic_of(malus(0.4 + 0 * S0, 0.25, 40))
     assert hazecli.restore_polar(codes(foggy)).dehazed

@@ -20,6 +20,7 @@ Sample = dict[str, np.ndarray]
 FOGGY_CROPS, COLOUR_CROPS = 0.35, 0.2  # shares
 CROP_EXTENT = (0.05, 0.4)  # share of a frame's width that a foggy crop stands for
 SATURATION, COLOUR_CAST = (0.3, 1.0), 0.2  # exponent of a colour crop's hue, and the deviation of its cast
+FRAME_SIDE = 512  # a smaller mosaic of a whole frame gets as much light in all as one of this side
 LIFTED_AIRLIGHT = 0.75  # share of the airlight that is taken away before stage 1 is judged, as stage 2 will take it
 
 
@@ -58,7 +59,8 @@ def frame_input(stokes: np.ndarray, mosaic_side: int | None, rng: Generator) -> 
     if mosaic_side is None:
         return dict(zip(("thumbnail", "enhanced"), after_stage_1(stokes, rng), strict=True))
     enlarged = np.stack([cv2.resize(plane, (mosaic_side,) * 2, interpolation=cv2.INTER_CUBIC) for plane in stokes])
-    mosaic, scale = photographed(enlarged, None, rng)
+    electrons = random_electrons(rng) * max(1, FRAME_SIDE / mosaic_side) ** 2
+    mosaic, scale = expose(to_angles(enlarged), electrons, rng)
     scales = np.full((1, 1, 1), scale, np.float32)
     return {"frame_mosaic": mosaic[None], "frame_exposure": measure_exposure(mosaic), "scale": scales}
 
