@@ -12,6 +12,7 @@ from tables import print_header
 
 from hazecli.imaging.pixels import resized
 from hazecli.nets.registry import build
+from hazecli.polar import fog_decision
 from hazecli.runtime.records import WEIGHTS, find_model
 from hazecli.training.export import export
 from hazecli.training.polar.trainer import FOGGY_FRAMES, PolarTrainer
@@ -52,7 +53,7 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path, help="the folders of the recipe polar")
     parser.add_argument("runs", type=Path, help="keeps the runs, so that the script resumes")
     parser.add_argument("scenes", type=Path, help="clean frames to test on")
-    parser.add_argument("--steps", type=int, default=300)
+    parser.add_argument("--steps", type=int, default=200)
     parser.add_argument("--bfloat16", action="store_true")
     asked = parser.parse_args()
     base = replace(load_recipe("polar").rooted(asked.data), steps=asked.steps, bfloat16=asked.bfloat16)
@@ -62,6 +63,7 @@ if __name__ == "__main__":
         train(recipe, asked.runs / name, asked.runs / name / "start")
         methods[name] = partial(ours, model=asked.runs / name / MODEL)
     scenes = [np.stack([resized(plane, SIDE, SIDE) for plane in scene]) for scene in read_scenes(asked.scenes)]
+    fog_decision.FOG_LOGITS = (-2e3, -1e3)  # every frame is dehazed, as the published network has no detector
     print_header(COLUMNS)
     for weather in list(WEATHERS)[1:]:
         print_rows(weather, methods, simulated(scenes, weather))

@@ -4,7 +4,7 @@ import numpy as np
 
 from hazecli.imaging.pixels import resized
 
-FOG_LOGITS = (3.0, 4.0)  # stage 2 fades in here, far above even odds
+FOG_LOGITS = (4.8, 5.4)  # stage 2 fades in here, far above even odds
 NO_FOG = np.array([0, 0, 0, 1, 1], np.float32)[:, None, None]
 GRID = 16  # cells a side on which a scene is looked for
 LEAST_DETAIL, LEAST_SIGNAL_TO_NOISE = 0.006, 1.5  # of the cells' S0: over the mean, and over their shot noise
