@@ -32,7 +32,7 @@ def test_onnx_equals_torch_on_frames_with_clipped_and_black_parts():
 
 @pytest.mark.parametrize("level", [0.0, 1.0])
 def test_fog_graph_is_finite_on_unpolarized_frames(level):
-    copy = np.zeros((3, 128, 128), np.float32)
+    copy = np.zeros((3, 96, 96), np.float32)
     copy[0] = level
     assert all(
         np.isfinite(x).all() for x in open_engine(find_model("default", "polar"), Hardware("cpu")).run("fog", copy)

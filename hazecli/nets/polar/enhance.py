@@ -114,7 +114,7 @@ class EnhancementModule(nn.Module):
         """(N, 1, H, W) gives (N, 3, H, W): S0, S1 and S2."""
         with in_float32(mosaic):
             seen = self.measure(mosaic, exposure)
-        features = in_fours(seen.features)
+        features = in_fours(seen.features).to(self.head.weight.dtype)  # which is half on some GPUs
         head = F.conv2d(features, in_fours(self.head.weight), self.head.bias, padding=1)
         hidden = F.relu(self.reconstruct(self.msfem(head)))
         of_hidden, of_features = (
