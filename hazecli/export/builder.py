@@ -27,7 +27,7 @@ class Builder:
     def node(self, operator: str, *inputs: str, outputs: int = 1, **attributes: Any) -> str:
         """Adds a node, and gives its first output."""
         names = [f"{operator}_{len(self.graph.node)}_{n}" for n in range(outputs)]
-        self.graph.node.append(helper.make_node(operator, inputs, names, **attributes))
+        self.graph.node.append(helper.make_node(operator, inputs, names, names[0], **attributes))
         return names[0]
 
     def insert(self, graph: onnx.GraphProto, inputs: Sequence[str]) -> list[str]:

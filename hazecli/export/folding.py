@@ -31,8 +31,8 @@ def renumber(graph: onnx.GraphProto) -> None:
     names = {name: name for name in ("", *(slot.name for slot in (*graph.input, *graph.output)))}
     for constant in graph.initializer:
         constant.name = names.setdefault(constant.name, f"v{len(names)}")
-    for node in graph.node:
-        node.ClearField("name")
+    for n, node in enumerate(graph.node):
+        node.name = f"n{n}"  # ONNX Runtime 1.20 refuses the nodes that it fuses from nameless ones
         for values in (node.input, node.output):
             values[:] = [names.setdefault(name, f"v{len(names)}") for name in values]
 

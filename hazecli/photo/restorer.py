@@ -7,7 +7,16 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from hazecli.imaging.borders import Window, picture_window, void_in, without_data
-from hazecli.imaging.channels import checked_photo, colour_of, filled, has_alpha, is_grey, put_planes, rgb_planes, thumbnail_of
+from hazecli.imaging.channels import (
+    checked_photo,
+    colour_of,
+    filled,
+    has_alpha,
+    is_grey,
+    put_planes,
+    rgb_planes,
+    thumbnail_of,
+)
 from hazecli.imaging.pixels import Planes, converted
 from hazecli.options import PhotoOptions
 from hazecli.photo.analysis import Analysis, Observation, Prediction

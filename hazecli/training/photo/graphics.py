@@ -31,17 +31,17 @@ def screenshot_or_document(rng: Generator, photo: np.ndarray) -> np.ndarray:
 
     canvas = np.full((CANVAS, CANVAS, 3), colour(True, 4), np.uint8)
     for _ in range(rng.integers(7) * chance(rng, 0.7)):
-        corners = rng.integers(-CANVAS // 2, CANVAS * 3 // 2, (2, 2)).tolist()
-        cv2.rectangle(canvas, *corners, colour(True, 4 if chance(rng, 0.8) else 50), cv2.FILLED)
+        start, end = rng.integers(-CANVAS // 2, CANVAS * 3 // 2, (2, 2)).tolist()
+        cv2.rectangle(canvas, start, end, colour(True, 4 if chance(rng, 0.8) else 50), cv2.FILLED)
     height, ink = log_uniform(rng, 2.5, 12), colour(False, 5)
     for left in rng.integers(0, CANVAS * 2 // 3, rng.integers(1, 3)).tolist():
         longest, lines = int(rng.uniform(0.2, 1.2) * CANVAS / height), rng.uniform(0.3, 1)
         for bottom in range(rng.integers(10, 60), rng.integers(150, CANVAS), int(height * rng.uniform(1.7, 3)) + 1):
             if chance(rng, lines):
-                text = gibberish(rng, rng.integers(longest // 3, longest + 1))
+                text = gibberish(rng, int(rng.integers(longest // 3, longest + 1)))
                 write(canvas, text, (left, bottom), height, ink if chance(rng, 0.8) else colour(False, 60))
     if chance(rng, 0.2):
-        side, top, left = rng.integers(30, CANVAS // 3), *rng.integers(0, CANVAS * 2 // 3, 2)
+        side, top, left = int(rng.integers(30, CANVAS // 3)), *rng.integers(0, CANVAS * 2 // 3, 2)
         canvas[top : top + side, left : left + side] = resized(photo, side, side)
     return resized(canvas, *photo.shape[1::-1])
 
@@ -52,7 +52,7 @@ def with_overlay(rng: Generator, thumbnail: np.ndarray) -> tuple[np.ndarray, np.
     if chance(rng, 0.4):
         cv2.circle(canvas, rng.integers(CANVAS, size=2).tolist(), int(log_uniform(rng, 3, 14)), (255, 255), cv2.FILLED)
     else:
-        height, text = rng.uniform(7, 18), gibberish(rng, rng.integers(10, 28))
+        height, text = rng.uniform(7, 18), gibberish(rng, int(rng.integers(10, 28)))
         margin = int(rng.uniform(2, 35))
         corner = int(rng.integers(CANVAS // 2)), margin + int(height) if chance(rng, 0.5) else CANVAS - margin
         pen = int(rng.integers(1, 3))

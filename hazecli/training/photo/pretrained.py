@@ -24,8 +24,10 @@ def mobilenet_weights() -> dict[str, Tensor]:
     published, state = hub_weights(MOBILENET, "a model that is `recognizing`, trained from scratch,"), {}
 
     def take(ours: str, convolution: str, norm: str | None = None) -> None:
-        weight, bias = published[f"{convolution}.weight"], published.get(f"{convolution}.bias")
-        if norm:
+        weight = published[f"{convolution}.weight"]
+        if norm is None:
+            bias = published[f"{convolution}.bias"]
+        else:
             mean, variance, scale, shift = (
                 published[f"{norm}.{part}"] for part in ("running_mean", "running_var", "weight", "bias")
             )

@@ -88,7 +88,9 @@ class Comparison:
 
     def reveal(self) -> Tensor:
         """Faint shapes gain contrast, the fainter the more, and flat areas little."""
-        wanted = (self.aim.clear_contrast / (self.contrast + 1e-4)).sqrt().clamp(min=0.9).clamp(max=self.aim.most_contrast)
+        wanted = (
+            (self.aim.clear_contrast / (self.contrast + 1e-4)).sqrt().clamp(min=0.9).clamp(max=self.aim.most_contrast)
+        )
         wanted = wanted.clamp(max=0.6 + 7 * F.relu(self.aim.crowded_from - self.old_level))
         ratio = torch.log(F.softplus(self.gain, 10) + 0.05) - torch.log(wanted)
         flat = hinge(self.gain / self.aim.flat_gain - 1).clamp(max=2)
