@@ -38,9 +38,9 @@ def separate(mosaic: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     colours = [blurred(plane, BINOMIAL) for plane in sparse]
     grey = resized((colours[0] + colours[1] + colours[2]) / 3, width, height)
     del upper_cells, lower_cells, sparse
-    lower, right = lower.repeat(2)[:, None] > 0, right.repeat(2) > 0
-    own = np.where(lower, resized(colours[2], width, height), resized(colours[0], width, height))
-    own = np.where(lower == right, own, resized(colours[1], width, height))
+    in_lower, in_right = lower.repeat(2)[:, None] > 0, right.repeat(2) > 0
+    own = np.where(in_lower, resized(colours[2], width, height), resized(colours[0], width, height))
+    own = np.where(in_lower == in_right, own, resized(colours[1], width, height))
     floor = 0.02 * np.abs(cells.mean()) + 1e-9
     gain = ((grey.clip(0) + floor) / (own.clip(0) + floor)).clip(None, MOST_GAIN)
     return (mosaic - own) * gain + grey, np.stack(colours, -1)
