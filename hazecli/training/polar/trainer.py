@@ -45,7 +45,8 @@ class PolarTrainer(Trainer):
         return len(self.views[False])
 
     def draw(self, rng: Generator, validation: bool) -> Minibatch:
-        recipe, views, batch = self.recipe, self.views[validation], {}
+        recipe, views = self.recipe, self.views[validation]
+        batch: Minibatch = {}
         if self.trains_stage_1:
             batch |= stacked([crop_sample(views.crop(rng, recipe.crop), rng) for _ in range(recipe.batch)])
         if self.trains_stage_2:
@@ -81,7 +82,7 @@ class PolarTrainer(Trainer):
         return (remove_fog(enhanced[: len(clear)], maps), clear, batch["clear_curve"]), estimate
 
     def losses(self, network: nn.Module, batch: Minibatch) -> dict[str, Tensor]:
-        terms = {}
+        terms: dict[str, Tensor] = {}
         if self.trains_stage_1:
             judged = self.stage_1(network, batch)
             terms |= {f"enhanced_{name}": x for name, x in losses.polarization_losses(*judged, crops=True).items()}
@@ -98,7 +99,8 @@ class PolarTrainer(Trainer):
         return terms
 
     def scores(self, network: nn.Module, batch: Minibatch) -> dict[str, Tensor]:
-        scores, stages = {}, {"enhanced": self.stage_1(network, batch)} if self.trains_stage_1 else {}
+        scores: dict[str, Tensor] = {}
+        stages = {"enhanced": self.stage_1(network, batch)} if self.trains_stage_1 else {}
         if self.trains_stage_2:
             stages["dehazed"], estimate = self.stage_2(network, batch)
             if estimate:
