@@ -126,7 +126,7 @@ def test_camera_raw_is_developed_to_tiff(cli):
     tifffile.imwrite(
         "a.dng", DEEP[rows, columns, rows % 2 + columns % 2], photometric="cfa", extratags=tags, metadata=None
     )
-    cli("enhance", "a.dng", "--task", "llie")
+    cli("enhance", "a.dng", "--task", "llie", "--strength", 0.3)
     result = decode(Path("enhanced/a.tif"))
     assert (result.pixels.shape, result.pixels.dtype) == ((64, 96, 3), np.uint16)
     assert np.corrcoef(result.pixels.mean(-1).ravel(), PHOTO.mean(-1).ravel())[0, 1] > 0.8

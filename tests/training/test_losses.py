@@ -65,7 +65,7 @@ def test_gradient_loss_ignores_an_offset():
 
 
 def test_muon_evens_out_singular_values():
-    values = torch.linalg.svdvals(orthogonalized(torch.randn(40, 16, generator=torch.Generator().manual_seed(0))))
+    values = torch.linalg.svdvals(orthogonalized(torch.randn(1, 40, 16, generator=torch.Generator().manual_seed(0))))
     assert 0.6 < values.min() <= values.max() < 1.3
 
 

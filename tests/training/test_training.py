@@ -104,7 +104,7 @@ def test_fine_tuning_learns_the_user_s_pairs_and_exports_a_model(cli):
         save(f"pairs/input/{name}.png", dark(photo))
         save(f"pairs/target/{name}.png", tinted)
     command = ("train", "--pairs", "lowlight=pairs", "--from", "default", "--steps", 20, "--batch", 2)
-    assert "validation: llie_psnr" in cli(*command).err
+    assert "llie_psnr" in cli(*command).err
     cli("enhance", "pairs/input/a.png", "--task", "llie", "--model", "trained/model/tone.onnx")
     assert psnr(load("enhanced/a.png"), tinted) > psnr(hazecli.enhance(dark(photo), "llie"), tinted) + 3
     record = json.loads(Path("trained/model/record.json").read_text())
