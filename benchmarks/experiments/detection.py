@@ -1,6 +1,6 @@
 """The papers' downstream test on real fog: AP50 of DETR on photos of roads, before and after restoring.
 
-It needs `pip install transformers`, and downloads facebook/detr-resnet-50.
+It needs `pip install transformers timm`, and downloads facebook/detr-resnet-50.
 """
 
 import argparse
