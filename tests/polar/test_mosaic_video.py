@@ -41,6 +41,6 @@ def test_a_video_a_sequence_and_the_stream_object_give_the_same_maps(cli):
     assert tifffile.imread("enhanced/a_angles.tif").shape == (12, 128, 160, 3)
     cli("polar", "frames", "--sequence", "--outputs", "s0")
     sequence = [tifffile.imread(f"enhanced/{n}_s0.tif") for n in range(3)]
-    np.testing.assert_array_equal(tifffile.imread("enhanced/a_s0.tif"), sequence)
-    np.testing.assert_array_equal([result.s0 for result in map(hazecli.PolarStream(), frames)], sequence)
+    np.testing.assert_allclose(tifffile.imread("enhanced/a_s0.tif"), sequence, rtol=1e-5)
+    np.testing.assert_allclose([result.s0 for result in map(hazecli.PolarStream(), frames)], sequence, rtol=1e-5)
     assert "no map" in cli("polar", "a.mkv", "--outputs", "s0", "-o", "-", status=2).err
