@@ -7,6 +7,7 @@ from hazecli.batch.manifest import file_digest
 from hazecli.inputs.calibration import load_calibration
 from hazecli.inputs.scan import Input
 from hazecli.options import BatchOptions
+from hazecli.photo.models import find_photo_model
 from hazecli.runtime.records import checksum, find_model
 
 REVISION = 2  # of the code's results: raise it in a release that gives other outputs for the same options and weights
@@ -17,7 +18,7 @@ def settings_of(pipeline: str, options: BatchOptions) -> str:
     groups = (options.photo, options.save) if pipeline == "photo" else (options.polar,)
     chosen = {k: v for group in groups for k, v in asdict(group).items() if v != getattr(type(group), k)}
     name = chosen.get("model", "default")
-    model = find_model("default" if name == "fast" else name, "photo" if pipeline == "photo" else "polar")
+    model = find_photo_model(name) if pipeline == "photo" else find_model(name, "polar")
     chosen |= {"model": name == "fast", "revision": REVISION, "weights": model.record.checksums}
     if pipeline != "photo":  # these count by their content
         calibration = load_calibration(options.polar)

@@ -4,9 +4,8 @@ import cv2
 import numpy as np
 
 from hazecli.imaging.channels import colour_of, has_alpha
-from hazecli.imaging.pixels import white_level
+from hazecli.imaging.pixels import Window, white_level
 
-Window = tuple[slice, slice]
 SAMPLES = 64  # pixels that are looked at in each row or column
 WIDEST_BAR = 0.45  # of the side
 FLAT = 1.5  # 8-bit levels by which a bar's pixels may differ

@@ -14,6 +14,7 @@ from numpy.typing import DTypeLike
 from hazecli.errors import HazeError
 
 STRIP = 64  # rows
+Window = tuple[slice, slice]  # the rows and the columns of a part of an image
 Planes = Any  # float32 (C, H, W) on an engine's device: an array or a tensor, which slice, add and clip alike
 
 

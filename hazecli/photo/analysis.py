@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hazecli.imaging.borders import Window
+from hazecli.imaging.pixels import Window
 from hazecli.tasks import CHOICES
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hazecli.imaging.pixels import Planes
+from hazecli.imaging.pixels import Planes, Window
 from hazecli.imaging.splines import SpreadMaps
 from hazecli.options import PhotoOptions
 from hazecli.photo.analysis import Analysis, Observation, Prediction
@@ -15,7 +15,7 @@ from hazecli.photo.region import extended
 from hazecli.photo.restorer import PhotoRestorer, Put
 from hazecli.runtime.engine import Engine
 from hazecli.runtime.records import StoredModel
-from hazecli.runtime.tiles import Window, spans
+from hazecli.runtime.tiles import spans
 
 CPU_TILE, GPU_TILE = 512, 2560  # pixels a side
 STRIP_PIXELS = 16_384  # on a CPU the maps are applied to pieces that fit a core's cache

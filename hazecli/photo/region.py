@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from hazecli.errors import HazeError
-from hazecli.imaging.borders import Window
+from hazecli.imaging.pixels import Window
 
 MOST_CELLS = 96  # a side, of maps that are extended
 FADE = 0.25  # of the region's side: the distance at which its edge no longer tells

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import DTypeLike
 
-from hazecli.imaging.borders import Window, picture_window, void_in, without_data
+from hazecli.imaging.borders import picture_window, void_in, without_data
 from hazecli.imaging.channels import (
     checked_photo,
     colour_of,
@@ -17,7 +17,7 @@ from hazecli.imaging.channels import (
     rgb_planes,
     thumbnail_of,
 )
-from hazecli.imaging.pixels import Planes, converted
+from hazecli.imaging.pixels import Planes, Window, converted
 from hazecli.options import PhotoOptions
 from hazecli.photo.analysis import Analysis, Observation, Prediction
 from hazecli.photo.exposure import exposed

@@ -12,8 +12,9 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
+from hazecli.imaging.pixels import Window
+
 T = TypeVar("T")
-Window = tuple[slice, slice]
 THREADS_VARIABLE = "HAZECLI_THREADS"
 SMALLEST_TILE = 64
 
