@@ -5,24 +5,20 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from statistics import fmean
 
 import torch
-from torch import Tensor
-from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from hazecli.errors import HazeError
 from hazecli.training.checkpoint import Progress, State
 from hazecli.training.loader import minibatches, on_device
-from hazecli.training.optimizers import SCHEDULES
+from hazecli.training.step import GraphedStep, Step
 from hazecli.training.trainer import Minibatch, Trainer
 
 SAVE_EVERY_SECONDS = 60
 REPORT_EVERY_SECONDS = 1  # reading a loss makes the CPU wait for the GPU
 VALIDATION_BATCHES = 16
-GRADIENT_LIMIT = 1.0
 
 
 @dataclass(frozen=True)
@@ -52,26 +48,6 @@ def validate(state: State, trainer: Trainer, batches: Iterable[Minibatch]) -> di
     return scores
 
 
-def learn(state: State, trainer: Trainer, batch: Minibatch) -> tuple[Tensor, Tensor]:
-    """One step of the optimizers and of the moving average. The loss and the gradient's norm stay on the device."""
-    recipe, network = trainer.recipe, state.network
-    precision = partial(torch.autocast, next(network.parameters()).device.type, torch.bfloat16, recipe.bfloat16)
-    with precision():
-        terms = trainer.losses(network, batch)
-    loss = torch.stack([weight * terms[name] for name, weight in recipe.loss.items() if weight]).sum()
-    network.zero_grad()
-    loss.backward()
-    norm = torch.nn.utils.clip_grad_norm_(network.parameters(), GRADIENT_LIMIT)
-    for optimizer in state.optimizers:
-        for group in optimizer.param_groups:
-            group["lr"] = recipe.learning_rate * SCHEDULES[recipe.schedule](state.progress.done)
-        with precision():
-            optimizer.step()
-    decay = min(recipe.averaging, state.progress.step / (state.progress.step + 10))
-    get_ema_multi_avg_fn(decay)(list(state.average.parameters()), list(network.parameters()), 0)
-    return loss.detach(), norm
-
-
 def run_loop(
     state: State, trainer: Trainer, checkpoint: Path, seconds: float, workers: int, tell: Callable[[Update], None]
 ) -> None:
@@ -92,8 +68,9 @@ def run_loop(
         tell(Update(progress, None, mean_scores(state.network, trainer, validation)))
     saved = reported = time.monotonic()
     started = saved - progress.seconds
+    learn = (GraphedStep if device.type == "cuda" else Step)(state, trainer)
     for batch in minibatches(trainer, range(progress.step, steps), workers, device):
-        loss, norm = learn(state, trainer, batch)
+        loss, norm = learn(batch)
         now = time.monotonic()
         progress.step, progress.seconds = progress.step + 1, now - started
         progress.done = min(max(progress.step / steps, progress.seconds / seconds), 1)

@@ -49,7 +49,7 @@ class Muon(torch.optim.Optimizer):
             for weights in by_shape.values():
                 self.update(weights, group["lr"], group["momentum"])
 
-    def update(self, weights: list[Tensor], rate: float, momentum: float) -> None:
+    def update(self, weights: list[Tensor], rate: Tensor | float, momentum: float) -> None:
         """Weights of one shape go together, since a GPU takes longer to start a small operation than to do it."""
         for weight in weights:
             if not self.state[weight]:
@@ -61,7 +61,7 @@ class Muon(torch.optim.Optimizer):
         steps = orthogonalized(directions.flatten(2))
         size = rate * 0.2 * max(steps.shape[1:]) ** 0.5
         torch._foreach_mul_(weights, 1 - rate * WEIGHT_DECAY)
-        torch._foreach_add_(weights, steps.reshape(directions.shape).unbind(), alpha=-size)
+        torch._foreach_add_(weights, (steps.float() * -size).reshape(directions.shape).unbind())
 
 
 def adam(network: nn.Module, rate: float) -> list[torch.optim.Optimizer]:

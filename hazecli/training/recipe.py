@@ -39,6 +39,7 @@ class Recipe:
     loss: dict[str, float] = field(default_factory=dict)  # weights of the loss terms
     sources: tuple[Source, ...] = ()
     batch: int = 18
+    reuse: int = 1  # steps that each simulated minibatch serves; more than 1 keeps a GPU busy
     crop: int = 96  # pixels a side
     steps: int | None = None  # the length is `steps`, or else `epochs` over the data
     epochs: int | None = None
@@ -61,6 +62,8 @@ class Recipe:
             raise UsageError("`recognizing` needs three widths")
         if min(self.batch, self.steps or self.epochs or 0, self.validate_every) < 1 or not any(self.loss.values()):
             raise UsageError("a recipe needs a loss, and a batch, validate_every, and steps or epochs of 1 or more")
+        if self.reuse < 1:
+            raise UsageError("reuse must be 1 or more")
         if not (0 < self.learning_rate < math.inf and 0 <= self.averaging < 1 and self.seed >= 0):
             raise UsageError("learning_rate must be above 0, averaging from 0 to below 1, and seed 0 or more")
 

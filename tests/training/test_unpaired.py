@@ -12,13 +12,13 @@ from hazecli.imaging.noise import noise_levels
 from hazecli.imaging.pixels import to_planes
 from hazecli.tasks import CHOICES
 from hazecli.training.checkpoint import State
-from hazecli.training.loop import learn
 from hazecli.training.photo.camera import camera_noise
 from hazecli.training.photo.graphics import with_overlay
 from hazecli.training.photo.thumbnails import restored
 from hazecli.training.photo.unpaired import AIMS, burning, crushing, unpaired_losses
 from hazecli.training.recipe import Source
 from hazecli.training.recipe_files import load_recipe
+from hazecli.training.step import Step
 from hazecli.training.trainer import trainer_for
 
 CLEAR = torch.from_numpy(to_planes(clean(64, 64, "astronaut")))[None]
@@ -96,7 +96,7 @@ def test_dark_photos_alone_teach_a_new_model_to_brighten(tmp_path):
     state, unseen = State(trainer.new_network(), trainer.recipe), trainer[1000]
     state.progress.done = 0.1
     for step in range(25):
-        learn(state, trainer, trainer[step])
+        Step(state, trainer)(trainer[step])
     assert 2 < restored(state.network, unseen, trainer.tasks).after.mean() / unseen["before"].mean() < 8
 
 

@@ -64,7 +64,7 @@ class BundledTrainer(PhotoTrainer):
         with in_float32(target):
             paired = torch.where(batch["paired"][:, None, None, None], losses.softly_clipped(result.after), target)
             return self.hybrid(paired, target) | {
-                **{name: values.sum() / len(target) for name, values in result.unpaired.items()},
+                **{name: (values * ~batch["paired"]).mean() for name, values in result.unpaired.items()},
                 "log_error": losses.log_error(paired - target),
                 "structure": losses.structure(paired, target),
                 "roughness": losses.roughness(result.maps),
@@ -86,7 +86,8 @@ class BundledTrainer(PhotoTrainer):
         scores = {"denoising_psnr": -10 * self.noise_left(network, batch).log10()} if self.trains_denoiser else {}
         if self.trains_maps:
             result, choice = restored(network, batch, self.tasks), batch["choice"]
-            scores |= self.by_task("psnr", psnr(result.after, batch["target"]), batch["paired"]) | result.unpaired
+            scores |= self.by_task("psnr", psnr(result.after, batch["target"]), batch["paired"])
+            scores |= {name: values[~batch["paired"]] for name, values in result.unpaired.items()}
             scores["choice_accuracy"] = (result.logits.argmax(1) == choice)[choice != NO_CHOICE].float()
         return scores
 

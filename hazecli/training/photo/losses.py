@@ -35,8 +35,8 @@ def vgg_weights(device: torch.device) -> dict[str, Tensor]:
 
 def vgg_features(image: Tensor) -> list[Tensor]:
     weights = vgg_weights(image.device)
-    mean, deviation = image.new_tensor([IMAGENET_MEAN, IMAGENET_DEVIATION])[:, :, None, None]
-    x, features = (image - mean) / deviation, list[Tensor]()
+    planes = zip(image.split(1, 1), IMAGENET_MEAN, IMAGENET_DEVIATION, strict=True)
+    x, features = torch.cat([(plane - mean) / deviation for plane, mean, deviation in planes], 1), list[Tensor]()
     for stage in VGG_STAGES:
         x = F.max_pool2d(x, 2) if features else x
         for n in stage:

@@ -53,7 +53,7 @@ def thumbnail_batch(shares: dict[str, list[Pair]], size: int, rng: Generator) ->
     paired = np.array([pair.target is not None for pairs in shares.values() for pair in pairs])
     weights = spline_weights(size, size // CELL)[None, ::2]
     arrays = {key: np.array(row) for key, row in rows.items()}
-    arrays |= {"paired": paired, "unpaired": np.flatnonzero(~paired), "weights": weights.copy()}
+    arrays |= {"paired": paired, "weights": weights.copy()}
     return {key: torch.from_numpy(array) for key, array in arrays.items()}
 
 
@@ -63,11 +63,11 @@ class Restored:
     maps: Tensor
     logits: Tensor  # over CHOICES, for each "thumbnail"
     swayed: Tensor  # for each twin, the mean change that its overlay makes to the rest of the picture
-    unpaired: dict[str, Tensor]  # the losses of each photo with no truth
+    unpaired: dict[str, Tensor]  # for each photo, the losses that need no truth
 
 
 def restored(network: BundledMKoIE, batch: Minibatch, tasks: list[int]) -> Restored:
-    before, weights, real = batch["before"], batch["weights"], batch["unpaired"]
+    before, weights, darkest = batch["before"], batch["weights"], batch["darkest"]
     all_maps, logits = network.tone(batch["thumbnail"], tasks)
     count, twins = len(before) // len(tasks), len(batch["uncovered"]) // len(tasks)
 
@@ -76,12 +76,11 @@ def restored(network: BundledMKoIE, batch: Minibatch, tasks: list[int]) -> Resto
 
     with in_float32(all_maps):
         maps, twin_maps = (within_each_task(all_maps.contiguous(), part) for part in np.s_[:count, count:])
-        unprotected = apply_maps(before, enlarge(maps, weights, weights))
+        enlarged = enlarge(maps, weights, weights)
+        unprotected = apply_maps(before, enlarged)
         after = network.finished(before, unprotected)
         overlaid = network.develop(within_each_task(before, slice(twins)), twin_maps, weights, weights)
         swayed = ((overlaid - within_each_task(after, slice(twins))).abs() * batch["uncovered"]).mean((1, 2, 3))
-        unpaired = unpaired_losses(before[real], after[real], batch["aim"][real])
-        darkest = batch["darkest"][real]
-        crushed = crushing(darkest, apply_maps(darkest, enlarge(maps[real], weights, weights)))
-        unpaired["clipping"] = crushed + burning(before[real], unprotected[real])
+        unpaired = unpaired_losses(before, after, batch["aim"])
+        unpaired["clipping"] = crushing(darkest, apply_maps(darkest, enlarged)) + burning(before, unprotected)
     return Restored(after, maps, logits.float(), swayed, unpaired)
