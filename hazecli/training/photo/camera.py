@@ -11,6 +11,7 @@ WHITE_NOISE = Range(0.01, 0.09)  # its deviation, with white at 1
 WHITE_NOISE_LEFT = Range(0.06, 0.4, log=True)  # share of it that a thumbnail has
 COARSENESS = Range(1, 2.6)  # pixels over which noise is alike
 READ_SHARE = Range(0.1, 1)  # of the noise's power at mid grey
+WEB_QUALITY, WEB_SHARE = Range(40, 80), 0.12  # of JPEGs
 
 
 class Camera:
@@ -94,7 +95,7 @@ def camera_noise(rng: Generator, signal: np.ndarray) -> np.ndarray:
 
 def compressed(rng: Generator, photo: np.ndarray) -> np.ndarray:
     """An 8-bit (H, W, 3) photo after JPEG, mostly at a camera's high quality."""
-    quality = int(99 - 35 * rng.random() ** 2)
+    quality = int(WEB_QUALITY(rng) if chance(rng, WEB_SHARE) else 99 - 35 * rng.random() ** 2)
     sampling = cv2.IMWRITE_JPEG_SAMPLING_FACTOR_420 if chance(rng, 0.6) else cv2.IMWRITE_JPEG_SAMPLING_FACTOR_422
     options = (cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, sampling)
     return np.asarray(cv2.imdecode(cv2.imencode(".jpg", photo[..., ::-1], options)[1], cv2.IMREAD_COLOR_RGB))

@@ -24,6 +24,13 @@ class Haze:
     patchy_share, tinted_share, noisy_share = 0.05, 0.3, 0.35
 
 
+class Smog:
+    share = 0.14  # of the hazes that are neither smoke nor distant
+    yellowness = Range(0.08, 0.5)  # logarithm of red over blue in the airlight
+    greenness = Range(0.15, 0.45)  # share of that which green lacks
+    scene_tint = Range(0, 0.6)  # exponent of the airlight's colour on the light that reaches the scene
+
+
 class DistantHaze:
     foreground_depth = Range(0, 0.12)  # as a share of the optical depth
     optical_depth = Range(1.5, 4.5)
@@ -76,7 +83,11 @@ def day_haze(scene: Scene, rng: Generator) -> Pair:
     else:
         scene, beta = daylight(scene, rng), Haze.optical_depth(rng)
     t = transmission(rng, scene.distance, beta, patchy=chance(rng, Haze.patchy_share))
-    if chance(rng, Haze.tinted_share):
+    light: np.ndarray | float = 1.0
+    if chance(rng, Smog.share):
+        tint = np.exp(-Smog.yellowness(rng) * np.array([0, Smog.greenness(rng), 1], np.float32))[:, None, None]
+        airlight, light = airlight * tint, tint ** Smog.scene_tint(rng)
+    elif chance(rng, Haze.tinted_share):
         airlight = np.minimum(airlight * colour_cast(rng, 0.06), 1)
-    hazy, choice = observe(scene.radiance, t=t, airlight=airlight), "id" if t.mean() < 0.75 else None
+    hazy, choice = observe(scene.radiance, light, t, airlight), "id" if t.mean() < 0.75 else None
     return photographed(rng, hazy, scene.radiance, choice, noise=0.02 * chance(rng, Haze.noisy_share), jpeg_share=0.45)

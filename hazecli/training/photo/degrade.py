@@ -11,7 +11,7 @@ from hazecli.training.photo.lamps import starry_sky
 from hazecli.training.photo.low_light import low_light
 from hazecli.training.photo.night_haze import night_haze
 from hazecli.training.photo.pair import Pair, photographed
-from hazecli.training.photo.scenes import Scene, daylight, well_lit
+from hazecli.training.photo.scenes import Scene, daylight, has_deep_shadows, well_lit
 from hazecli.training.randoms import chance
 
 GOOD_SHARE = 0.07  # of pairs have nothing to restore, so that a good photo is left as it is
@@ -42,5 +42,6 @@ def training_pair(scene: Scene, task: str, rng: Generator) -> Pair:
         finished = scene if scene.at_night or chance(rng, 0.5) else daylight(scene, rng)
         photo = from_planes(finished.radiance, np.uint8)
         if photo.mean() > 55 if scene.at_night else well_lit(finished.radiance):
-            return Pair(photo, photo, "none")
+            opens = task == "llie" and has_deep_shadows(finished.radiance)  # if that is asked for
+            return Pair(photo, None if opens else photo, "none")
     return degrade(scene, task, rng)

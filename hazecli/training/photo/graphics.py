@@ -52,10 +52,10 @@ def with_overlay(rng: Generator, thumbnail: np.ndarray) -> tuple[np.ndarray, np.
     if chance(rng, 0.4):
         cv2.circle(canvas, rng.integers(CANVAS, size=2).tolist(), int(log_uniform(rng, 3, 14)), (255, 255), cv2.FILLED)
     else:
-        height, text = rng.uniform(7, 18), gibberish(rng, int(rng.integers(10, 28)))
+        height, text = rng.uniform(7, 22), gibberish(rng, int(rng.integers(10, 28)))
         margin = int(rng.uniform(2, 35))
         corner = int(rng.integers(CANVAS // 2)), margin + int(height) if chance(rng, 0.5) else CANVAS - margin
-        pen = int(rng.integers(1, 3))
+        pen = int(rng.integers(1, 4))
         if chance(rng, 0.5):
             write(canvas, text, corner, height, [0, 255], pen + 2)
         write(canvas, text, corner, height, [255, 255], pen)

@@ -74,7 +74,7 @@ def processed_photo(rng: Generator, photo: np.ndarray, side: int) -> NoisyCrop:
     clean = crop_of(rng, photo, side, Processed.zoom(rng) if chance(rng, 0.75) else 1)
     if chance(rng, 0.04):
         clean = clean[[1, 1, 1]]
-    look = rng.choice(["normal", "dark", "hazy"], p=[0.6, 0.3, 0.1])
+    look = rng.choice(["normal", "dark", "hazy"], p=[0.55, 0.3, 0.15])
     if look == "dark":
         clean = clean ** Processed.dark_gamma(rng) * Processed.dark_exposure(rng)
     elif look == "hazy":

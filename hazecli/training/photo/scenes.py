@@ -38,9 +38,13 @@ class Scene:
     at_night: bool = False  # the photo was taken at night, and has its own lamps
 
 
-def shadow_level(radiance: np.ndarray) -> float:
-    """The brightness that a third of the photo lies below."""
-    return float(np.quantile(radiance[:, ::4, ::4].mean(0), 1 / 3))
+def shadow_level(radiance: np.ndarray, share: float = 1 / 3) -> float:
+    """The brightness that this share of the photo lies below."""
+    return float(np.quantile(radiance[:, ::4, ::4].mean(0), share))
+
+
+def has_deep_shadows(radiance: np.ndarray) -> bool:
+    return shadow_level(radiance, 1 / 5) < 0.16
 
 
 def well_lit(radiance: np.ndarray) -> bool:

@@ -12,7 +12,14 @@ from hazecli.training.folders import ArrayCache, images_in, pairs_in, read_grey,
 from hazecli.training.photo.degrade import training_pair
 from hazecli.training.photo.noisy import NoisyCrop, real_crop, simulated_crop
 from hazecli.training.photo.pair import Pair
-from hazecli.training.photo.scenes import Scene, follow_edges, in_front_of, shadow_level, stand_in_distance
+from hazecli.training.photo.scenes import (
+    Scene,
+    follow_edges,
+    has_deep_shadows,
+    in_front_of,
+    shadow_level,
+    stand_in_distance,
+)
 from hazecli.training.randoms import Range, chance, colour_cast, random_window
 from hazecli.training.recipe import Source
 
@@ -23,7 +30,8 @@ FOREGROUND_SHARE = 0.1  # of hazy scenes get a cut-out of another in front
 class AsItIs:
     """When a clean photo is dark enough to serve as an unpaired one."""
 
-    deep_shadows, surely_dark = 0.15, 0.09  # its `shadow_level`; below the second, `auto` should pick llie
+    share = 0.55  # of those with deep shadows
+    surely_dark = 0.09  # the `shadow_level` below which `auto` should pick llie
     night_gamma, surely_dark_night = Range(1, 1.4), 0.16  # the second is a mean brightness
 
 
@@ -95,11 +103,9 @@ class CleanPhotos:
 
     def draw(self, task: str, rng: Generator) -> Pair:
         scene = self.scene(rng)
-        shadows = shadow_level(scene.radiance)
-        if (
-            task == "llie" and not self.at_night and shadows < AsItIs.deep_shadows and chance(rng, 0.65)
-        ):  # dark or backlit as it is
-            return Pair(from_planes(scene.radiance, np.uint8), None, "llie" if shadows < AsItIs.surely_dark else None)
+        if task == "llie" and not self.at_night and has_deep_shadows(scene.radiance) and chance(rng, AsItIs.share):
+            choice = "llie" if shadow_level(scene.radiance) < AsItIs.surely_dark else None
+            return Pair(from_planes(scene.radiance, np.uint8), None, choice)
         if self.at_night and chance(rng, 0.8 if task == "llie" else 0.4):
             dimmed = scene.radiance ** AsItIs.night_gamma(rng)
             return Pair(

@@ -12,7 +12,10 @@ from torch import Tensor
 
 BLOCK = 4  # pixels a side over which contrast and brightness are compared
 SHAPES = (0.0005, 0.0015)  # the contrast of a block that has only rounding in it, and of one that shows something
-MIDDLE_GREY = 0.44
+OBJECTS = (0.001, 0.005)  # and likewise of a block of fog or sky, and of one with a colour of its own
+STRONG_CAST, VIVID = 0.6, 0.15  # lengths of chroma over brightness
+MIDDLE_GREY, LAMPS = 0.44, (0.88, 0.97)  # brightnesses; over the second range, a glow turns into its lamp
+DARK_PHOTO, BRIGHT_PHOTO, LEAST_LIFT = 0.3, 0.65, 0.3  # between these means, the share of the lift that is wanted falls
 
 
 @dataclass(frozen=True)
@@ -27,14 +30,15 @@ class Aim:
     shadows_up_to: float  # the brightness at which that gain has fallen to 1
     black_kept: float  # the most that may be left of a pale black, as a share of it
     glow_removed: float  # the brightness that is taken from the middle of the brighter half, where lamps light the haze
-    cast_kept: float  # the share of a weak colour cast that stays; more stays of a strong one, which is the scene's own
-    saturation: float  # the gain of the colours around that cast
+    cast_kept: float  # the share of a weak colour cast that stays
+    strong_cast_kept: float  # and of a strong one, which is more likely the scene's own
+    saturation: float  # the gain of the objects' colours around that cast
 
 
 AIMS = {
-    "id": Aim(0.062, 3.2, 0.95, 2.0, 1.6, 0.22, 0.4, 0, 0.55, 2.2),
-    "llie": Aim(0.115, 5.5, 0.6, 5.0, 7.0, 0.68, 3.5, 0, 0.85, 0.95),
-    "nhie": Aim(0.095, 4.3, 0.75, 2.8, 2.9, 0.33, 0.6, 0.11, 0.65, 1.2),
+    "id": Aim(0.062, 3.2, 0.95, 2.0, 1.6, 0.22, 0.4, 0, 0.5, 0.62, 2.5),
+    "llie": Aim(0.115, 5.5, 0.6, 5.0, 7.0, 0.68, 3.5, 0, 0.85, 0.85, 0.95),
+    "nhie": Aim(0.095, 4.3, 0.75, 2.8, 2.9, 0.33, 0.6, 0.11, 0.65, 0.85, 1.2),
 }
 
 
@@ -71,6 +75,19 @@ def quantile(x: Tensor, share: float) -> Tensor:
     return ranked[:, int(0.8 * share * ranked.shape[1]) : int(1.2 * share * ranked.shape[1]) + 1].mean(1)
 
 
+def ramp(x: Tensor, start: float, end: float) -> Tensor:
+    return ((x - start) / (end - start)).clamp(0, 1)
+
+
+def length(chroma: Tensor) -> Tensor:
+    return (chroma.square().sum(1, True) + 1e-6).sqrt()
+
+
+def share_along(chroma: Tensor, direction: Tensor) -> Tensor:
+    """The multiple of `direction` that is nearest to `chroma`."""
+    return (chroma * direction).sum(1, True) / length(direction).square()
+
+
 def hinge(excess: Tensor) -> Tensor:
     """Zero up to 0, then a parabola that becomes a line of slope 1."""
     return (F.relu(excess).square() + 0.2**2).sqrt() - 0.2
@@ -84,7 +101,7 @@ class Comparison:
         self.old, self.new = luma(before), luma(after)
         self.old_level, self.new_level = blocks(self.old), blocks(self.new)
         self.contrast, self.gain, self.invented = detail_gain(self.old, self.new)
-        self.shapes = ((self.contrast - SHAPES[0]) / (SHAPES[1] - SHAPES[0])).clamp(0, 1)
+        self.shapes = ramp(self.contrast, *SHAPES)
 
     def reveal(self) -> Tensor:
         """Faint shapes gain contrast, the fainter the more, and flat areas little."""
@@ -102,8 +119,10 @@ class Comparison:
         return mean(self.invented / (self.contrast + 0.004)) + mean(invented / (contrast + 0.008))
 
     def exposure(self) -> Tensor:
-        """Shadows open, night stays night, the whole grows no darker, black is black, and glow shrinks."""
-        level, gain = self.old_level, self.aim.shadow_gain
+        """Shadows open, night stays night, the whole grows no darker, black is black, and lamps lose only glow."""
+        level = self.old_level
+        darkness = ramp(level.mean((2, 3), True), BRIGHT_PHOTO, DARK_PHOTO).clamp(min=LEAST_LIFT)
+        gain = 1 + (self.aim.shadow_gain - 1) * darkness
         lifted = gain * level / (1 + (gain - 1) * level / self.aim.shadows_up_to)
         too_dark = hinge((lifted - self.new_level) / (lifted + 0.03))
         too_bright = F.relu(self.new_level - torch.maximum(1.5 * lifted + 0.01, level + 0.3 * (level > 0.15)))
@@ -113,22 +132,29 @@ class Comparison:
         place = F.relu(level - start) / (1.01 - start)
         removed = self.aim.glow_removed * 4 * place * (1 - place)
         glow = mean(F.relu(self.new_level - level - 0.05 + 1.4 * removed), 10 * removed)
-        return mean(too_dark, 0.1 + 0.9 * self.shapes) + mean(too_bright) + 2 * dimmed + 2 * milky + 2 * glow
+        dulled = mean(F.relu(self.old - 0.03 - self.new), 20 * ramp(self.old, *LAMPS) * (darkness - LEAST_LIFT))
+        return mean(too_dark, 0.1 + 0.9 * self.shapes) + mean(too_bright) + 2 * (dimmed + milky + glow) + dulled
 
     def colour(self) -> Tensor:
-        """The cast weakens, and the colours around it keep their hue."""
-        chromas = self.before - self.old, self.after - self.new
+        """The haze's colour weakens, faint colours of objects grow in their own hue, and the whole gains no cast."""
+        chromas = blocks(self.before - self.old), blocks(self.after - self.new)
         levels = self.old_level, self.new_level.clamp(min=0)
-        old_cast, new_cast = (
-            x.mean((2, 3), True) / (level.mean((2, 3), True) + 0.02) for x, level in zip(chromas, levels, strict=True)
-        )
-        strength = (old_cast.square().sum(1, True).sqrt() / 0.6).clamp(max=1)
-        cast = new_cast - old_cast * (self.aim.cast_kept + strength * (0.85 - self.aim.cast_kept))
-        old, new = (blocks(x) / (level + 0.06) for x, level in zip(chromas, levels, strict=True))
+        old, new = (x / (level + 0.06) for x, level in zip(chromas, levels, strict=True))
         lit = levels[1].detach()  # the 0.06 above hides colour in the dark, which lifting brings out
         old = old * (lit / (lit + 0.06) * (levels[0] + 0.063) / (levels[0] + 0.003)).clamp(1, 2.5)
-        hues = (new - new.mean((2, 3), True)) - self.aim.saturation * (old - old.mean((2, 3), True))
-        return 2 * mean(cast.abs()) + mean(hues.abs())
+        bright_and_flat = levels[0] / (self.contrast + 0.005) + 1e-3
+        haze = (old * bright_and_flat).mean((2, 3), True) / bright_and_flat.mean((2, 3), True)
+        cast = haze * share_along(old, haze).clamp(0, 1.2)  # no more than a block has, or it would turn the other way
+        own = old - cast
+        cast = cast * torch.lerp(self.aim.cast_kept, self.aim.strong_cast_kept, ramp(length(haze), 0, STRONG_CAST))
+        faint = ramp(self.contrast, *OBJECTS) / (1 + (length(own) / VIVID) ** 2)
+        least = 1 + (self.aim.saturation - 1) * faint
+        saturation = share_along(new.detach() - cast, own).clamp(least, 1.25 * least)
+        old_tint, new_tint = (
+            length(x.mean((2, 3), True) / (level.mean((2, 3), True) + 0.02))
+            for x, level in zip(chromas, levels, strict=True)
+        )
+        return 1.6 * mean((new - cast - saturation * own).abs()) + mean(F.relu(new_tint - old_tint))
 
 
 def crushing(before: Tensor, after: Tensor) -> Tensor:
