@@ -10,6 +10,7 @@ from hazecli.nets.polar.attention import MSFEM, RAM
 from hazecli.nets.polar.dehaze import DehazingModule
 from hazecli.nets.polar.enhance import EnhancementModule
 from hazecli.nets.polar.fog_maps import GUIDE_SCALE, guided_maps, remove_fog
+from hazecli.nets.polar.lean_enhance import LeanEnhancement
 from hazecli.nets.polar.normalized import rotated
 from hazecli.nets.polar.published import PublishedDehazing
 from hazecli.nets.polar.smooth_dehaze import Refiner, SmoothDehazing
@@ -26,10 +27,12 @@ def test_the_paper_s_counts_of_rams():
     assert MSFEM((8, 16, 24), False)(torch.rand(1, 8, 16, 24)).shape == (1, 8, 16, 24)
 
 
-def test_untrained_stage_1_gives_the_stokes_vector_of_even_light():
+@pytest.mark.parametrize("kind", [EnhancementModule, LeanEnhancement])
+def test_untrained_stage_1_gives_the_stokes_vector_of_even_light(kind):
     mosaic = torch.tensor(mosaic_of(malus(np.full((32, 32), 0.4), 0.5, 30)), dtype=torch.float32)[None, None]
-    stage = EnhancementModule((8, 8, 8))
-    stage.output.bias.data.zero_()
+    stage = kind((8, 8, 8))
+    if kind is EnhancementModule:
+        stage.output.bias.data.zero_()
     stokes = stage(mosaic, torch.tensor([[0.2, 0.0]]))[0, :, 16, 16]
     torch.testing.assert_close(stokes, torch.tensor([0.4, 0.1, 0.2 * math.sin(math.pi / 3)]))
 

@@ -5,7 +5,7 @@ import pytest
 from samples import scene_s0
 
 from hazecli.polar.stokes import degree
-from hazecli.training.polar.frames import clear_frame, foggy_frame, layered_scene, pale_surface
+from hazecli.training.polar.frames import Scene, clear_frame, foggy_frame, layered_scene, pale_surface, with_rods
 from hazecli.training.polar.leftover import after_stage_1
 from hazecli.training.polar.sources import View
 
@@ -42,3 +42,15 @@ def test_blank_views_give_finite_frames(level):
     for rng in map(np.random.default_rng, range(12)):
         frames = foggy_frame(lambda _: view, rng).stokes, clear_frame(lambda _: view, rng)
         assert all(np.isfinite(x).all() for frame in frames for x in after_stage_1(frame, rng))
+
+
+def test_rods_stand_in_the_sky_and_leave_it_open_between_them():
+    sky = np.repeat(np.arange(64)[:, None] < 32, 64, 1).astype(np.float32)
+    ground = Scene(np.random.default_rng(0).random((3, 64, 64), np.float32), np.full((64, 64), 0.1, np.float32), sky)
+    scenes = [with_rods(ground, np.random.default_rng(seed)) for seed in range(20)]
+    for scene in scenes:
+        assert all(
+            np.array_equal(ours[..., 32:, :], theirs[..., 32:, :]) for ours, theirs in zip(scene, ground, strict=True)
+        )
+        assert scene.sky.min() >= 0 and (scene.distance[scene.sky < sky] > 0.2).all()
+    assert 0.7 < np.mean([scene.sky[:32] for scene in scenes]) < 0.99

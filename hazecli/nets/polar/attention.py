@@ -12,13 +12,13 @@ class RAM(nn.Module):
     """Residual attention module: two convolutions, weighted by an attention block, and a skip connection.
 
     With `whole_frame` the attention weighs channels by their mean over the frame. Otherwise it looks at each place
-    alone, so that tiles equal the whole.
+    alone, so that tiles equal the whole. A `lean` one's second convolution is 1x1, which nearly halves the work.
     """
 
-    def __init__(self, width: int, whole_frame: bool) -> None:
+    def __init__(self, width: int, whole_frame: bool, lean: bool = False) -> None:
         super().__init__()
         self.first = nn.Conv2d(width, width, 3, padding=1)
-        self.second = nn.Conv2d(width, width, 3, padding=1)
+        self.second = nn.Conv2d(width, width, 1) if lean else nn.Conv2d(width, width, 3, padding=1)
         self.attention = nn.Conv2d(width, width, 1)
         self.whole_frame = whole_frame
 
@@ -39,12 +39,12 @@ class MSFEM(nn.Module):
     Features cross the scales twice: from fine to coarse after each branch's first RAM, and back before its second.
     """
 
-    def __init__(self, widths: Sequence[int], whole_frame: bool) -> None:
+    def __init__(self, widths: Sequence[int], whole_frame: bool, lean: bool = False) -> None:
         super().__init__()
         self.multiple = 2 ** (len(widths) - 1)  # of the sides that it takes
-        self.reach = 6 * self.multiple - 4  # pixels beyond an edge that lies at a whole multiple
-        self.firsts = nn.ModuleList(RAM(width, whole_frame) for width in widths)
-        self.seconds = nn.ModuleList(RAM(width, whole_frame) for width in widths[:-1])
+        self.reach = (3 * self.multiple - 2) * (1 if lean else 2)  # pixels beyond an edge that lies at a whole multiple
+        self.firsts = nn.ModuleList(RAM(width, whole_frame, lean) for width in widths)
+        self.seconds = nn.ModuleList(RAM(width, whole_frame, lean) for width in widths[:-1])
         self.downs = nn.ModuleList(nn.Conv2d(fine, coarse, 2, stride=2) for fine, coarse in pairwise(widths))
         self.ups = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for fine, coarse in pairwise(widths))
 

@@ -37,7 +37,7 @@ def in_fours(x: Tensor) -> Tensor:
 
 def smoothed(x: Tensor, reduction: int) -> Tensor:
     """A binomial blur at 1/`reduction` of the size, brought back to the size of `x`."""
-    taps = x.new_tensor([0.25, 0.5, 0.25])
+    taps = 0.5 - 0.25 * torch.arange(-1, 2, dtype=x.dtype, device=x.device).abs()  # with no copy from the host
     kernel = torch.outer(taps, taps).expand(x.shape[1], 1, 3, 3)
     blurred = F.conv2d(padded(F.avg_pool2d(x, reduction) if reduction > 1 else x), kernel, groups=x.shape[1])
     return F.interpolate(blurred, scale_factor=reduction, mode="bilinear") if reduction > 1 else blurred

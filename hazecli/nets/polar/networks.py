@@ -10,11 +10,18 @@ from hazecli.nets.layers import enlarge
 from hazecli.nets.polar.dehaze import DehazingModule
 from hazecli.nets.polar.enhance import EnhancementModule
 from hazecli.nets.polar.fog_maps import FOG_MAPS, GUIDE_SCALE, Stage2, guided_maps, remove_fog
+from hazecli.nets.polar.lean_enhance import LeanEnhancement
 from hazecli.nets.polar.published import PublishedDehazing
 from hazecli.nets.polar.smooth_dehaze import SmoothDehazing
 
+Stage1 = EnhancementModule | LeanEnhancement
 
-def tiled_graph(stage: EnhancementModule | PublishedDehazing, name: str, planes: int) -> Graph:
+
+def stage_1(widths: Sequence[int], airlight_gate: bool, lean: bool) -> Stage1:
+    return LeanEnhancement(widths) if lean else EnhancementModule(widths, airlight_gate)
+
+
+def tiled_graph(stage: Stage1 | PublishedDehazing, name: str, planes: int) -> Graph:
     example = {name: torch.rand(1, planes, 3 * stage.multiple, 4 * stage.multiple), "exposure": torch.rand(1, 2)}
     return Graph(stage, example, {name: PLANE}, may_halve=planes == 1, margin=stage.margin, multiple=stage.multiple)
 
@@ -22,7 +29,8 @@ def tiled_graph(stage: EnhancementModule | PublishedDehazing, name: str, planes:
 class TwoStage(Network):
     """Stage 1 runs at full size. Stage 2 reads a thumbnail of `size` pixels, and its maps are applied at full size.
 
-    Without `follows_depth`, stage 2 is that of releases 0.1 to 0.3, to which alone `refining` applies.
+    Without `follows_depth`, stage 2 is that of releases 0.1 to 0.3, to which alone `refining` applies. Without
+    `lean`, stage 1 is that of releases 0.1 to 0.4, to which alone `airlight_gate` applies.
     """
 
     def __init__(
@@ -33,10 +41,11 @@ class TwoStage(Network):
         airlight_gate: bool = False,
         refining: bool = False,
         follows_depth: bool = False,
+        lean: bool = False,
     ) -> None:
         super().__init__()
         self.size, self.follows_depth = size, follows_depth
-        self.enhancement = EnhancementModule(enhance_widths, airlight_gate)
+        self.enhancement = stage_1(enhance_widths, airlight_gate, lean)
         self.dehazing: Stage2 = (
             DehazingModule(dehaze_widths) if follows_depth else SmoothDehazing(dehaze_widths, refining)
         )
@@ -62,10 +71,14 @@ class PublishedTwoStage(Network):
     """Both stages run at full size, and stage 2 reconstructs the images themselves."""
 
     def __init__(
-        self, enhance_widths: Sequence[int], dehaze_widths: Sequence[int], airlight_gate: bool = False
+        self,
+        enhance_widths: Sequence[int],
+        dehaze_widths: Sequence[int],
+        airlight_gate: bool = False,
+        lean: bool = False,
     ) -> None:
         super().__init__()
-        self.enhancement = EnhancementModule(enhance_widths, airlight_gate)
+        self.enhancement = stage_1(enhance_widths, airlight_gate, lean)
         self.dehazing = PublishedDehazing(dehaze_widths)
 
     def graphs(self) -> dict[str, Graph]:

@@ -36,7 +36,7 @@ class Normalized(NamedTuple):
     def of(cls, stokes: Tensor) -> "Normalized":
         level = frame_mean(stokes[:, :1]).clamp(min=1e-9)
         s0, linear = (stokes / level).split([1, 2], 1)
-        overall = frame_mean(linear) + stokes.new_tensor([1e-6, 0])[:, None, None]
+        overall = torch.cat([frame_mean(linear[:, :1]) + 1e-6, frame_mean(linear[:, 1:])], 1)
         direction = overall / overall.square().sum(1, True).sqrt()
         linear = rotated(linear, torch.cat([direction[:, :1], -direction[:, 1:]], 1))
         return cls(torch.cat([s0, linear], 1), level, direction)

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from hazecli.imaging.pixels import resized
 from hazecli.training.randoms import chance, log_uniform, smooth_field
 
 RELIEF_SPAN, LANDSCAPE_SPAN = (0.05, 0.7), (0.4, 0.95)  # share of the farthest distance by which the nearest is less
@@ -15,6 +16,8 @@ TILTED_BOXES = 0.25  # share
 EDGE_BLUR = (0.3, 0.6)  # pixels
 ROUGHNESS = (0.02, 0.3)  # of a ridge, as a share of the frame's height
 BOX_SIDE = (0.04, 0.6)  # share of the frame's side
+RODS, ROD_WIDTH, ROD_LENGTH = (4, 40), (0.003, 0.03), (0.1, 0.9)  # a count, and shares of the frame's side
+ROD_FINENESS = 4  # they are drawn so many times as large, since some are thinner than a pixel
 
 
 def heights(side: int) -> np.ndarray:
@@ -56,6 +59,18 @@ def blobs(rng: Generator, side: int, height: float) -> np.ndarray:
     field += rng.uniform(0, 0.35) * smooth_field(rng, (side, side), int(rng.integers(10, 40)))
     sample = np.sort(field[::8, ::8], None)
     return field > sample[int(len(sample) * (1 - height))]
+
+
+def rods(rng: Generator, side: int) -> np.ndarray:
+    """(side, side) from 0 to 1: poles, wires, railings and branches, upright, level or at any angle."""
+    large = ROD_FINENESS * side
+    mask, width = np.zeros((large, large), np.uint8), log_uniform(rng, *ROD_WIDTH)
+    for _ in range(int(log_uniform(rng, *RODS))):
+        size = large * width * log_uniform(rng, 0.5, 2), large * log_uniform(rng, *ROD_LENGTH)
+        angle = (0, 90, rng.uniform(0, 180))[rng.integers(3)] + rng.normal(0, 3)
+        corners = cv2.boxPoints(((large * rng.random(), large * rng.random()), size, angle))
+        cv2.fillConvexPoly(mask, corners.astype(np.int32), (255,))
+    return resized(mask, side, side) / np.float32(255)
 
 
 def random_outline(rng: Generator, side: int, height: float) -> np.ndarray:

@@ -12,7 +12,7 @@ LAYERS = 4
 BRIGHTNESS = (0.55, 1.4)  # of the airlight, over the scene's highlights
 AIRLIGHT_DOLP = (0.02, 0.47)
 EVEN_DEPTH, VARIED_DEPTH = (0.5, 2.0), (0.7, 3.0)  # optical depth of the farthest object: with nothing near, and else
-SKY_DEPTH = 4.5
+SKY_DEPTH = (3.5, 6.0)
 DEPOLARIZATION, ALPHA = (0.0, 0.5), (0.85, 1.1)  # as in Fog
 MOST_GLOW = 0.5  # change of the airlight's brightness across a frame, over its mean
 DRIFTING, DRIFT = 0.4, 0.25  # share of fogs whose polarization changes across the frame, and by how much of itself
@@ -59,7 +59,9 @@ def random_scattering(
     vector *= highlights(stokes) * log_uniform(rng, *BRIGHTNESS)
     beta = rng.uniform(*(EVEN_DEPTH if distance.min() > 0.5 else VARIED_DEPTH))
     fog = Fog(vector, beta, rng.uniform(*DEPOLARIZATION), rng.uniform(*ALPHA), rng.uniform(*ALPHA))
-    passed, airlight = scattering((distance + sky * (SKY_DEPTH / beta - distance)).astype(np.float32), fog)
+    passed, airlight = scattering(
+        (distance + sky * (rng.uniform(*SKY_DEPTH) / beta - distance)).astype(np.float32), fog
+    )
     airlight *= 1 + MOST_GLOW * rng.random() ** 2 * (smooth_field(rng, distance.shape, int(rng.integers(2, 4))) - 0.5)
     if chance(rng, DRIFTING):
         for plane in airlight[1:]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from hazecli.training.polar.depth import random_outline, smooth_distance
+from hazecli.training.polar.depth import heights, random_outline, rods, smooth_distance
 from hazecli.training.polar.fog import highlights, random_scattering
 from hazecli.training.polar.sources import Framing, View
 from hazecli.training.randoms import chance, log_uniform, smooth_field
@@ -17,8 +17,10 @@ FRONT_LAYERS, LAYER_HEIGHT = (1, 4), (0.12, 0.85)  # count, and share of the fra
 LAYER_STEP, LAST_STEP = (0.35, 0.85), (0.08, 0.8)  # a layer's distance over that of the one behind it
 LAYER_RELIEF = (0.0, 0.7)  # as `extent` of smooth_distance
 LAYER_LIGHT = 0.25  # deviation of the logarithm of a layer's brightness
-SKIES, ALIKE_LAYERS = 0.3, 0.35  # shares of layered scenes: with an open sky, and with one view in all layers
+SKIES, ALIKE_LAYERS = 0.4, 0.35  # shares of layered scenes: with an open sky, and with one view in all layers
 NEAREST = (0.05, 0.5)  # distance of a depth map's nearest place over its farthest
+MAPPED_SKIES, HORIZON_NEARNESS = 0.4, (0.02, 0.1)  # share of depth maps whose farthest part becomes sky, and its limit
+RODS_BEFORE_SKY, ROD_DISTANCE, ROD_LIGHT = 0.6, (0.21, 0.9), (0.1, 1.0)  # share of skies; the last over the scene's
 CLEAR_SCENES, CLEAR_CLOSE = 0.22, 0.55  # shares of clear frames; the rest are pale surfaces
 SKY_BRIGHTNESS, SKY_RATIO = (0.4, 1.5), 0.2  # of a clear sky: over the highlights, and the deviation of S1/S0
 PALE_CONTRAST, PALE_RATIO = (0.02, 0.7), (0.004, 0.4)  # share of a view's contrast, and the deviation of S1/S0
@@ -54,18 +56,33 @@ def layered_scene(draw: Draw, rng: Generator) -> Scene:
     return Scene(stokes, distance, sky)
 
 
-def random_scene(draw: Draw, rng: Generator) -> Scene:
-    """Layers, or one view with its depth map (as distance or as its inverse), or with a smooth relief."""
-    if chance(rng, LAYERED):
-        return layered_scene(draw, rng)
-    view, nearest = draw("whole"), rng.uniform(*NEAREST)
+def single_scene(view: View, rng: Generator) -> Scene:
+    """A view with its depth map (as distance or as its inverse), or with a smooth relief."""
+    sky, nearest = np.zeros_like(view.stokes[0]), rng.uniform(*NEAREST)
     if view.nearness is None or not chance(rng, MAPPED):
-        distance = smooth_distance(rng, view.stokes.shape[1:])
-    elif chance(rng, 0.5):
+        return Scene(view.stokes, smooth_distance(rng, sky.shape), sky)
+    if chance(rng, MAPPED_SKIES):
+        sky = (2 - 2 * view.nearness / rng.uniform(*HORIZON_NEARNESS)).clip(0, 1) * (4 * heights(len(sky))).clip(0, 1)
+    if chance(rng, 0.5):
         distance = nearest / (nearest + (1 - nearest) * view.nearness)
     else:
         distance = 1 - (1 - nearest) * view.nearness
-    return Scene(view.stokes, distance, np.zeros_like(distance))
+    return Scene(view.stokes, distance, sky)
+
+
+def with_rods(scene: Scene, rng: Generator) -> Scene:
+    """Thin things before the sky, which stays as far between them as around them."""
+    stokes, distance, sky = scene
+    cover = rods(rng, len(sky)) * sky
+    light = stokes[:, ::-1] * log_uniform(rng, *ROD_LIGHT)
+    share = cover / (cover + 1 - sky + 1e-6)  # of what is not sky in a pixel
+    distance = distance + share * (rng.uniform(*ROD_DISTANCE) - distance)
+    return Scene(stokes + share * (light - stokes), distance, sky - cover)
+
+
+def random_scene(draw: Draw, rng: Generator) -> Scene:
+    scene = layered_scene(draw, rng) if chance(rng, LAYERED) else single_scene(draw("whole"), rng)
+    return with_rods(scene, rng) if scene.sky.any() and chance(rng, RODS_BEFORE_SKY) else scene
 
 
 def foggy_frame(draw: Draw, rng: Generator) -> FoggyFrame:

@@ -3,6 +3,8 @@
 Intensities are compared under the tone curve of Eq. 5, which `curve` (N, 2, 1, 1) gives as L_w and L_wmax.
 """
 
+import math
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -10,9 +12,10 @@ from torch import Tensor
 from hazecli.nets.polar.fog_maps import Estimate
 
 STRONG_DEGREE = 0.1  # the DoLP from which a pixel's angle counts in full
-FEW_STRONG = 0.1  # polarized pixels count together as much as a whole frame, until their share nears this
+FEW_STRONG = 0.15  # polarized pixels count together as much as a whole frame, until their share nears this
 CROP_WEIGHT = 5  # of a polarized pixel in a crop, which does not show that share
 OPAQUE = 3.0  # the optical depth beyond which all fog is alike
+FALSE_FOG_COST = 4.0  # over that of a missed fog
 
 
 def shown(s0: Tensor, curve: Tensor) -> Tensor:
@@ -65,6 +68,11 @@ def s0_error(result: Tensor, truth: Tensor, curve: Tensor) -> Tensor:
     return shown(result[:, :1], curve) - shown(truth[:, :1], curve)
 
 
+def mean_rms(error: Tensor) -> Tensor:
+    """The mean of each image's root mean square. Unlike L1, it minds a small patch that is far off."""
+    return (error.square().mean((1, 2, 3)) + 1e-8).sqrt().mean()
+
+
 def mean_gradient(error: Tensor) -> Tensor:
     return error.diff(dim=2).abs().mean() + error.diff(dim=3).abs().mean()
 
@@ -78,12 +86,14 @@ def gradient_loss(result: Tensor, truth: Tensor, curve: Tensor) -> Tensor:
 def fog_losses(estimate: Estimate, fog: Tensor) -> dict[str, Tensor]:
     """Cross-entropy of the logits, and L1 of the estimated optical depth and airlight.
 
-    `fog` (M, 2, h, w) is the truth of those two for the first M frames; the other frames are clear.
+    `fog` (M, 2, h, w) is the truth of those two for the first M frames; the other frames are clear. These weigh more,
+    since the decision is made far above even odds; the logits are shifted to stay the true odds all the same.
     """
-    foggy = torch.arange(len(estimate.logit), device=fog.device) < len(fog)
+    foggy = (torch.arange(len(estimate.logit), device=fog.device) < len(fog)).float()
     truth, errors = torch.cat([fog[:, :1].clamp(max=OPAQUE), fog[:, 1:]], 1), fog.new_zeros(2)
     for ours in (torch.cat(each, 1) for each in estimate.fogs):
         errors = errors + (ours - F.adaptive_avg_pool2d(truth, ours.shape[-1])).abs().mean((0, 2, 3))
     depth, airlight = errors / max(len(estimate.fogs), 1)
-    found = F.binary_cross_entropy_with_logits(estimate.logit, foggy.float())
+    weights = foggy + FALSE_FOG_COST * (1 - foggy)
+    found = F.binary_cross_entropy_with_logits(estimate.logit - math.log(FALSE_FOG_COST), foggy, weights)
     return {"fog": found, "optical_depth": depth, "airlight": airlight}

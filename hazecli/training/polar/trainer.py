@@ -29,8 +29,8 @@ class PolarTrainer(Trainer):
     Otherwise it reads a quick stand-in for that.
     """
 
-    STAGE_1_LOSSES = ("intensity", "enhanced_s0", "enhanced_dolp", "enhanced_aop", "enhanced_vector")
-    IMAGE_LOSSES = ("s0", "dolp", "aop", "vector", "gradient")
+    STAGE_1_LOSSES = ("intensity", *(f"enhanced_{name}" for name in ("s0", "s0_rms", "dolp", "aop", "vector")))
+    IMAGE_LOSSES = ("s0", "s0_rms", "dolp", "aop", "vector", "gradient")
     LOSSES: tuple[str, ...] = (*STAGE_1_LOSSES, *IMAGE_LOSSES, "s0_gradient", "fog", "optical_depth", "airlight")
 
     def __init__(self, recipe: Recipe) -> None:
@@ -86,11 +86,18 @@ class PolarTrainer(Trainer):
         if self.trains_stage_1:
             judged = self.stage_1(network, batch)
             terms |= {f"enhanced_{name}": x for name, x in losses.polarization_losses(*judged, crops=True).items()}
-            terms |= {"enhanced_s0": losses.s0_error(*judged).abs().mean(), "intensity": losses.intensity_loss(*judged)}
+            error = losses.s0_error(*judged)
+            terms |= {"enhanced_s0": error.abs().mean(), "enhanced_s0_rms": losses.mean_rms(error)}
+            if self.recipe.loss.get("intensity"):
+                terms["intensity"] = losses.intensity_loss(*judged)
         if self.trains_stage_2:
             judged, estimate = self.stage_2(network, batch)
             error = losses.s0_error(*judged)
-            terms |= {"s0": error.abs().mean(), "s0_gradient": losses.mean_gradient(error)}
+            terms |= {
+                "s0": error.abs().mean(),
+                "s0_rms": losses.mean_rms(error),
+                "s0_gradient": losses.mean_gradient(error),
+            }
             terms |= losses.polarization_losses(*judged)
             if self.recipe.loss.get("gradient"):
                 terms["gradient"] = losses.gradient_loss(*judged)

@@ -9,7 +9,7 @@ from hazecli.training.polar.sources import SOURCES, Framing, View, rolled
 from hazecli.training.randoms import chance
 from hazecli.training.recipe import Recipe
 
-LEAST_VIEWS, VIEWS_AN_IMAGE = 2000, {"whole": 1.5, "close": 0.5}  # different thumbnails from a source
+LEAST_VIEWS, VIEWS_AN_IMAGE = 2500, {"whole": 2, "close": 0.5}  # different thumbnails from a source
 REAL_CLOSE_WEIGHT = 4  # close views teach what is no fog, for which invented polarization counts less
 GAMMA_CHANGE = 0.12  # the most by which a reused view's exponent differs from 1
 
