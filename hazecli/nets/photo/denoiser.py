@@ -1,72 +1,81 @@
 """The local half of the bundled photo model: a small U-Net that takes the noise out before the maps amplify it."""
 
+from collections.abc import Sequence
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from hazecli.nets.graph import in_float32
-from hazecli.nets.layers import perceptron
+from hazecli.nets.layers import shuffled
 
 NOISE_SCALES = 3
-HALF, QUARTER, EIGHTH = 24, 32, 64  # channels at those shares of the size
-
-
-def conv_relu(inputs: int, outputs: int, stride: int = 1) -> nn.Module:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, 3, stride, padding=1), nn.ReLU())
+CELL_PLANES = 16  # three colours at four places, the brightness, and spare ones
+HIDDEN = 64
 
 
 def shuffling_up(inputs: int, outputs: int) -> nn.Module:
     return nn.Sequential(nn.Conv2d(inputs, outputs, 1), nn.Upsample(scale_factor=2))
 
 
-class Denoiser(nn.Module):
-    """Works at a half, a quarter and an eighth of the size, with no normalization, so tiles equal the whole.
+def cell_kernel() -> Tensor:
+    """(CELL_PLANES, 4, 2, 2): it unshuffles three planes and averages the fourth."""
+    kernel = torch.zeros(CELL_PLANES, 4, 2, 2)
+    kernel[:12, :3], kernel[12, 3] = torch.eye(12).reshape(12, 3, 2, 2), 1 / 4
+    return kernel
 
-    Beside the image (N, 3, H, W) it takes statistics of the whole photo (N, 6 or 9): the mean colour, the deviation of
-    the noise at three scales, and with `chroma_noise` that of the chroma at three scales.
+
+class Level(nn.Module):
+    """Halves the size. What the photo's statistics `told` weighs each channel."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.down, self.conv = nn.Conv2d(inputs, outputs, 2, stride=2), nn.Conv2d(outputs, outputs, 3, padding=1)
+        self.weighing = nn.Conv2d(HIDDEN, outputs, 1)
+        nn.init.zeros_(self.weighing.weight)
+
+    def forward(self, x: Tensor, told: Tensor) -> Tensor:
+        x = F.relu(self.down(x))
+        return (x + F.relu(self.conv(x))) * (1 + self.weighing(told))
+
+
+class Denoiser(nn.Module):
+    """`widths` channels at a half, a quarter and an eighth of the size, with no normalization: tiles equal the whole.
+
+    Beside the image (N, 3, H, W) it takes statistics of the whole photo (N, 9): the mean colour, and the deviations of
+    the noise and of its chroma at three scales each.
+
+    ONNX Runtime convolves blocks of 16 channels, and reorders them for a product. So widths are best multiples of 16,
+    and at the half size, where reordering costs most, the statistics weigh nothing.
     """
 
     MULTIPLE = 8
-    MARGIN = 32  # pixels that an output depends on, to each side
+    MARGIN = 24  # pixels that an output depends on, to each side
+    statistics = 3 + 2 * NOISE_SCALES
 
-    def __init__(self, chroma_noise: bool = False) -> None:
+    def __init__(self, widths: Sequence[int]) -> None:
         super().__init__()
-        self.statistics = 3 + NOISE_SCALES * (1 + chroma_noise)
-        self.enter = conv_relu(12 + 1 + NOISE_SCALES, HALF)
-        self.to_quarter = nn.Sequential(conv_relu(HALF, QUARTER, 2), conv_relu(QUARTER, QUARTER))
-        self.to_eighth = nn.Sequential(conv_relu(QUARTER, EIGHTH, 2), conv_relu(EIGHTH, EIGHTH))
-        self.from_eighth = shuffling_up(EIGHTH, QUARTER)
-        self.from_quarter = nn.Sequential(conv_relu(QUARTER, QUARTER), shuffling_up(QUARTER, HALF))
-        self.merge = conv_relu(HALF, HALF)
-        self.leave = nn.Conv2d(HALF + 16, 12, 1)
-        nn.init.zeros_(self.leave.weight)
-        self.unshuffling = nn.Buffer(torch.eye(12).reshape(12, 3, 2, 2), persistent=False)
-        self.averaging = nn.Buffer(torch.full((1, 3, 2, 2), 1 / 12), persistent=False)
-        self.conditioning = perceptron(self.statistics, HALF + QUARTER, 64) if chroma_noise else None
-        for parameter in self.conditioning[-1].parameters() if self.conditioning else ():
-            nn.init.zeros_(parameter)
-
-    def encode(self, inputs: Tensor, colour: Tensor, levels: Tensor) -> tuple[Tensor, Tensor]:
-        """Features at a half and a quarter of the size, with each channel weighted by the kind of noise."""
-        if self.conditioning is None:
-            return (half := self.enter(inputs)), self.to_quarter(half)
-        told = torch.cat([2 * colour - 1, 0.7 * torch.log(levels + 0.0005) + 3.3], 1)
-        fine, coarse = (1 + self.conditioning(told)).split([HALF, QUARTER], 1)
-        return (half := self.enter(inputs) * fine), self.to_quarter(half) * coarse
+        half, quarter, eighth = widths
+        self.cell_kernel = nn.Buffer(cell_kernel(), persistent=False)
+        self.reading = nn.Sequential(nn.Conv2d(3 + self.statistics, HIDDEN, 1), nn.SiLU())
+        self.analysis = nn.Conv2d(CELL_PLANES, half, 3, padding=1)
+        self.quarter, self.eighth = Level(half, quarter), Level(quarter, eighth)
+        self.up_to_quarter, self.up_to_half = shuffling_up(eighth, quarter), shuffling_up(quarter, half)
+        self.mixing = nn.Conv2d(quarter, quarter, 3, padding=1)
+        self.synthesis = nn.Conv2d(half, CELL_PLANES, 3, padding=1)
+        self.skip = nn.Conv2d(CELL_PLANES, CELL_PLANES, 1, bias=False)
+        for layer in (self.synthesis, self.skip):
+            nn.init.zeros_(layer.weight)
 
     def forward(self, image: Tensor, statistics: Tensor) -> Tensor:
-        colour, levels = statistics[:, :, None, None].split([3, self.statistics - 3], 1)
-        noise = levels[:, :NOISE_SCALES]
-        unit = 0.04 + 4 * noise.mean(1, True)
-        with in_float32(image):  # as convolutions these two are faster in ONNX Runtime
-            cells = F.conv2d((image - colour) / unit, self.unshuffling, stride=2)
-            brightness = 3 * (F.conv2d(image, self.averaging, stride=2).clamp(min=0) + 0.002).sqrt() - 1.5
-        noise_planes = (0.7 * torch.log(noise + 0.001) + 3).expand(-1, -1, *cells.shape[2:])
-        inputs = torch.cat([cells, brightness, noise_planes], 1)
-        half, quarter = self.encode(inputs, colour, levels)
-        quarter = quarter + self.from_eighth(self.to_eighth(quarter))
-        half = self.merge(half + self.from_quarter(quarter))
-        of_features, of_inputs = self.leave.weight.split([HALF, inputs.shape[1]], 1)  # which saves joining the two
-        correction = F.conv2d(half.to(of_features.dtype), of_features, self.leave.bias)
-        correction = correction + F.conv2d(inputs.to(of_inputs.dtype), of_inputs)
-        return image + F.pixel_shuffle(correction * (0.25 * unit), 2)
+        colour, levels = statistics[:, :, None, None].split([3, 2 * NOISE_SCALES], 1)
+        unit = 0.04 + 4 * levels[:, :NOISE_SCALES].mean(1, True)
+        told = self.reading(torch.cat([2 * colour - 1, colour.abs().sqrt(), 0.7 * torch.log(levels + 0.0005) + 3.3], 1))
+        with in_float32(image):
+            brightness = 3 * (image[:, 1:2].clamp(min=0) + 0.002).sqrt() - 1.5
+            cells = F.conv2d(torch.cat([(image - colour) / unit, brightness], 1), self.cell_kernel, stride=2)
+        half = F.relu(self.analysis(cells))
+        quarter = self.quarter(half, told)
+        quarter = F.relu(self.mixing(quarter + self.up_to_quarter(self.eighth(quarter, told))))
+        correction = self.synthesis(F.relu(half + self.up_to_half(quarter))) + self.skip(cells)
+        return image + shuffled(correction[:, :12]) * (0.25 * unit)

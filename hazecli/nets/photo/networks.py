@@ -11,6 +11,7 @@ from hazecli.nets.graph import PLANE, Graph, Network, mapped_graph
 from hazecli.nets.layers import enlarge
 from hazecli.nets.photo.curve import MAPS, apply_maps, protect_highlights
 from hazecli.nets.photo.denoiser import Denoiser
+from hazecli.nets.photo.early_denoiser import EarlyDenoiser
 from hazecli.nets.photo.mkoie import Dimensions, MKoIE
 from hazecli.nets.photo.tone import ToneNet
 from hazecli.tasks import TASKS
@@ -20,7 +21,8 @@ class BundledMKoIE(Network):
     """MKoIE on a thumbnail of `size` pixels predicts maps; a local denoiser and the maps do the full-size work.
 
     `recognizing` adds a frozen MobileNet. `protected` keeps small lights from swaying the maps, grey pictures grey, and
-    highlights from burning. `chroma_noise` tells the denoiser of coarse, coloured noise.
+    highlights from burning. Without `denoiser_widths` the denoiser is that of releases 0.1 to 0.4, to which alone
+    `chroma_noise` applies.
     """
 
     def __init__(
@@ -29,12 +31,13 @@ class BundledMKoIE(Network):
         recognizing: bool = False,
         protected: bool = False,
         chroma_noise: bool = False,
+        denoiser_widths: Sequence[int] | None = None,
         **dimensions: Any,
     ) -> None:
         super().__init__()
         self.size = size
         self.tone = ToneNet(Dimensions(**dimensions), recognizing, protected)
-        self.denoiser = Denoiser(chroma_noise)
+        self.denoiser = Denoiser(denoiser_widths) if denoiser_widths else EarlyDenoiser(chroma_noise)
 
     def develop(self, image: Tensor, maps: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
         return self.finished(image, apply_maps(image, enlarge(maps, rows, columns)))
@@ -51,8 +54,8 @@ class BundledMKoIE(Network):
                 tile,
                 {"image": PLANE},
                 may_halve=True,
-                margin=Denoiser.MARGIN,
-                multiple=Denoiser.MULTIPLE,
+                margin=self.denoiser.MARGIN,
+                multiple=self.denoiser.MULTIPLE,
             ),
             "develop": mapped_graph(self.develop, MAPS),
         }
