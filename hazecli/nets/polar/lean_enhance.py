@@ -10,12 +10,19 @@ from torch import Tensor, nn
 from hazecli.nets.graph import in_float32
 from hazecli.nets.layers import shuffled
 from hazecli.nets.polar.attention import MSFEM, RAM
-from hazecli.nets.polar.enhance import cell_kernel, padded, smoothed
+from hazecli.nets.polar.enhance import cell_kernel, smoothed
 from hazecli.nets.polar.mrm import doubled
 
 FINE_FEATURES, COARSE_FEATURES, FEATURE_LIMIT = 8, 16, 12
 OUTPUTS = (4, 8, 1, 1, 1, 1)  # as `reconstruct` names them
 DARK = 0.06  # added to S0, in units of the mosaic's mean, before anything is divided by it
+
+
+def mosaic_kernel() -> Tensor:
+    """(12, 1, 4, 4), over a cell and the pixels around it: its four pixels, S0 at each, and those of `cell_kernel`."""
+    taps = torch.tensor([[0.0, 1, 0, 0], [0, 0, 1, 0], [0.25, 0.5, 0.25, 0], [0, 0.25, 0.5, 0.25]])
+    pixels, s0 = (torch.stack([torch.outer(y, x) for y in pair for x in pair]) for pair in taps.split(2))
+    return torch.cat([pixels[:, None], 2 * s0[:, None], shuffled(cell_kernel())[:, :, 1:-1, 1:-1]])
 
 
 class Scales(NamedTuple):
@@ -79,7 +86,7 @@ class Fine(NamedTuple):
     typical: Scales
 
     @classmethod
-    def of(cls, mosaic: Tensor, angles: Tensor, stokes: Tensor, around: Tensor, variance: Tensor) -> "Fine":
+    def of(cls, angles: Tensor, interpolated: Tensor, stokes: Tensor, around: Tensor, variance: Tensor) -> "Fine":
         """`around` is a level of `Coarse`."""
         s0, smooth = doubled(around).split([1, 2], 1)
         typical, blurred = Scales.of(s0, variance), smoothed(stokes, 1)
@@ -87,7 +94,7 @@ class Fine(NamedTuple):
         detail = typical.ratios(stokes) - ratios
         features = [(2 * angles - s0) / typical.step, detail / typical.unit, (ratios - smooth) * (2 / typical.unit)]
         inputs = torch.cat(features, 1).clamp(-FEATURE_LIMIT, FEATURE_LIMIT)
-        return cls(inputs, F.pixel_unshuffle(2 * smoothed(mosaic, 1), 2), blurred[:, :1], ratios, detail, typical)
+        return cls(inputs, interpolated, blurred[:, :1], ratios, detail, typical)
 
 
 def reconstruct(fine: Fine, blend: Tensor, outputs: Tensor, mean: Tensor) -> Tensor:
@@ -117,7 +124,7 @@ class LeanEnhancement(nn.Module):
     def __init__(self, widths: Sequence[int]) -> None:
         super().__init__()
         fine, coarse = widths[0], widths[1]
-        self.register_buffer("kernel", cell_kernel(), persistent=False)
+        self.register_buffer("kernel", mosaic_kernel(), persistent=False)
         self.fine_head = nn.Conv2d(FINE_FEATURES, fine, 3, padding=1)
         self.down = nn.Conv2d(fine, coarse, 2, stride=2)
         self.coarse_head = nn.Conv2d(COARSE_FEATURES, coarse, 1)
@@ -136,11 +143,10 @@ class LeanEnhancement(nn.Module):
         """(N, 1, H, W) gives (N, 3, H, W): S0, S1 and S2."""
         with in_float32(mosaic):
             mean, variance = exposure[:, :, None, None].split(1, 1)
-            mosaic, variance = mosaic / mean, variance / mean
-            angles = F.pixel_unshuffle(mosaic, 2)
-            stokes, check = F.conv2d(padded(angles), self.kernel).split([3, 1], 1)
+            mosaic, variance = F.pad(mosaic / mean, (1, 1, 1, 1), mode="reflect"), variance / mean
+            angles, s0, stokes, check = F.conv2d(mosaic, self.kernel, stride=2).split([4, 4, 3, 1], 1)
             coarse = Coarse.of(stokes, check, variance)
-            fine = Fine.of(mosaic, angles, stokes, coarse.levels[1], variance)
+            fine = Fine.of(angles, s0, stokes, coarse.levels[1], variance)
         head = self.fine_head(fine.features.contiguous(memory_format=torch.channels_last))
         features = self.scales(self.down(head) + self.coarse_head(coarse.features))
         outputs = self.fine_output(self.refine(head + F.interpolate(self.up(features), scale_factor=2)))
