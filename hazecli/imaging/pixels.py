@@ -19,12 +19,20 @@ Planes = Any  # float32 (C, H, W) on an engine's device: an array or a tensor, w
 
 
 def white_level(dtype: DTypeLike) -> float:
-    return float(np.iinfo(dtype).max) if np.issubdtype(dtype, np.integer) else 1.0  # type: ignore[arg-type]
+    return float(np.iinfo(exact).max) if (exact := np.dtype(dtype)).kind in "ui" else 1.0
+
+
+def is_rgb8(image: np.ndarray) -> bool:
+    """OpenCV parts the channels of such an array twice as fast as NumPy does."""
+    return isinstance(image, np.ndarray) and image.dtype == np.uint8 and image.shape[2:] == (3,) and image.size > 0
 
 
 def to_planes(image: np.ndarray) -> np.ndarray:
     """(H, W[, C]) of any depth as float32 (C, H, W)."""
-    planes = np.atleast_3d(image).transpose(2, 0, 1).astype(np.float32, order="C")
+    channels = np.atleast_3d(image).transpose(2, 0, 1)
+    if is_rgb8(image):
+        cv2.split(image, list(channels := np.empty(channels.shape, np.uint8)))
+    planes = channels.astype(np.float32, order="C")
     planes *= 1 / white_level(image.dtype)
     return planes
 
@@ -32,6 +40,8 @@ def to_planes(image: np.ndarray) -> np.ndarray:
 def from_planes(planes: np.ndarray, dtype: DTypeLike) -> np.ndarray:
     """Float (C, H, W) as (H, W, C) of `dtype`, clipped to black and white, and rounded."""
     levels = planes.clip(0, 1)
+    if dtype == np.uint8 and levels.dtype == np.float32:
+        return np.atleast_3d(cv2.merge([cv2.convertScaleAbs(plane, alpha=255) for plane in levels]))
     if np.issubdtype(dtype, np.integer):
         levels *= white_level(dtype)
         levels += 0.5

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+SMALL_PRODUCT = 2**18  # multiplications; for more, OpenBLAS wakes threads that then spin while other work waits
+
 
 def spline_weights(pixels: int, cells: int) -> np.ndarray:
     """(pixels, cells) of a quadratic B-spline along one axis. Each row has at most three weights, and sums to 1.
@@ -17,6 +19,21 @@ def spline_weights(pixels: int, cells: int) -> np.ndarray:
     return weights
 
 
+def reached_cells(weights: np.ndarray) -> slice:
+    """The cells that have a weight in these consecutive rows of `spline_weights`."""
+    return slice(weights[0].nonzero()[0][0], weights[-1].nonzero()[0][-1] + 1)
+
+
+def product_in_one_thread(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """`left @ right` for float32 matrices, of which one may be a stack."""
+    height, (inner, width) = left.shape[-2], right.shape[-2:]
+    result = np.empty((*left.shape[:-2], *right.shape[:-2], height, width), np.float32)
+    step = max(1, SMALL_PRODUCT // (inner * width))
+    for top in range(0, height, step):
+        np.matmul(left[..., top : top + step, :], right, out=result[..., top : top + step, :])
+    return result
+
+
 class SpreadMaps:
     """Coarse maps (C, h, w) that stand for maps of a whole image of `shape`."""
 
@@ -27,5 +44,5 @@ class SpreadMaps:
     def within(self, window: tuple[slice, slice]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Just the cells that reach the window, with their row and column weights: the inputs of a mapped graph."""
         rows, columns = (weights[part] for weights, part in zip(self.weights, window, strict=True))
-        down, across = (slice(w[0].nonzero()[0][0], w[-1].nonzero()[0][-1] + 1) for w in (rows, columns))
+        down, across = reached_cells(rows), reached_cells(columns)
         return self.maps[:, down, across], rows[:, down], columns[:, across]

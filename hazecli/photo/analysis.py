@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hazecli.imaging.pixels import Window
-from hazecli.tasks import CHOICES
+from hazecli.tasks import CHOICES, TASKS
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,10 @@ class Prediction:
 
     maps: np.ndarray  # (MAPS, h, w) for each of TASKS
     probabilities: np.ndarray  # of each of CHOICES
+
+    def maps_for(self, task: str) -> np.ndarray | None:
+        """`task` is one of CHOICES; none has no maps."""
+        return None if task == "none" else self.maps[TASKS.index(task)]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Restoring with the bundled MKoIE: maps from a thumbnail, applied to the denoised photo in tiles."""
 
-from collections.abc import Iterator
+from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -9,16 +10,19 @@ from hazecli.imaging.pixels import Planes, Window
 from hazecli.imaging.splines import SpreadMaps
 from hazecli.options import PhotoOptions
 from hazecli.photo.analysis import Analysis, Observation, Prediction
+from hazecli.photo.developing import by_graph, in_numpy
 from hazecli.photo.exposure import GAMMA
 from hazecli.photo.noise import denoising
 from hazecli.photo.region import extended
 from hazecli.photo.restorer import PhotoRestorer, Put
 from hazecli.runtime.engine import Engine
+from hazecli.runtime.onnx_engine import OnnxEngine
 from hazecli.runtime.records import StoredModel
-from hazecli.runtime.tiles import spans
+from hazecli.runtime.tiles import in_parallel, spans
 
 CPU_TILE, GPU_TILE = 512, 2560  # pixels a side
-STRIP_PIXELS = 16_384  # on a CPU the maps are applied to pieces that fit a core's cache
+BAND = (192, 1280)  # a CPU's tile where no network needs a margin: long rows are read faster
+STRIP_PIXELS = 64_000  # on a CPU the maps are applied to pieces that fit a core's cache
 
 
 class BundledRestorer(PhotoRestorer):
@@ -27,7 +31,10 @@ class BundledRestorer(PhotoRestorer):
         graphs = model.record.graphs
         self.thumbnail_side = graphs["tone"].inputs["copy"][-1] or 0
         self.noise_inputs = graphs["denoise"].inputs["grain"][1]  # models up to release 0.3 take no chroma levels
-        self.tiling = model.tiling("denoise", CPU_TILE if self.engine.device == "cpu" else GPU_TILE)
+        self.on_cpu, protected = engine.device == "cpu", bool(model.record.config.get("protected"))
+        self.tiling = model.tiling("denoise", CPU_TILE if self.on_cpu else GPU_TILE)
+        numpy_planes = self.on_cpu and isinstance(engine, OnnxEngine)
+        self.developing = partial(in_numpy, protected) if numpy_planes else partial(by_graph, engine)
 
     def check_options(self, options: PhotoOptions) -> None:
         """It takes them all."""
@@ -57,20 +64,20 @@ class BundledRestorer(PhotoRestorer):
         maps = None if analysis.maps is None else SpreadMaps(analysis.maps, picture.shape)
 
         def work(tile: Window) -> None:
+            rows, columns = tile
+            height = max(1, STRIP_PIXELS // (columns.stop - columns.start)) if self.on_cpu else rows.stop
+            develop = maps and self.developing(maps, tile)
             with self.engine.working():
-                for window, planes in self.strips(picture, tile, analysis):
-                    put(window, self.engine.apply("develop", planes, *maps.within(window)) if maps else planes)
+                denoised = self.denoised(picture, tile, analysis) if analysis.denoising else None
+                for strip in spans(rows.start, rows.stop, height):
+                    within = slice(strip.start - rows.start, strip.stop - rows.start)
+                    planes = self.planes_of(picture[strip, columns]) if denoised is None else denoised[:, within]
+                    put((strip, columns), develop(planes, within) if develop else planes)
 
-        self.tiling.work_through(work, picture.shape)
-
-    def strips(self, picture: np.ndarray, tile: Window, analysis: Analysis) -> Iterator[tuple[Window, Planes]]:
-        """The tile's planes, denoised as far as was decided, a few rows at a time."""
-        rows, columns = tile
-        denoised = self.denoised(picture, tile, analysis) if analysis.denoising else None
-        height = max(1, STRIP_PIXELS // (columns.stop - columns.start)) if self.engine.device == "cpu" else rows.stop
-        for strip in spans(rows.start, rows.stop, height):
-            within = slice(strip.start - rows.start, strip.stop - rows.start)
-            yield (strip, columns), self.planes_of(picture[strip, columns]) if denoised is None else denoised[:, within]
+        if self.on_cpu and not analysis.denoising:
+            in_parallel(work, product(spans(0, len(picture), BAND[0]), spans(0, picture.shape[1], BAND[1])))
+        else:
+            self.tiling.work_through(work, picture.shape)
 
     def denoised(self, picture: np.ndarray, tile: Window, analysis: Analysis) -> Planes:
         assert analysis.noise is not None

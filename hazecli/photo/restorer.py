@@ -25,7 +25,7 @@ from hazecli.photo.noise import measure_noise
 from hazecli.photo.region import region_window
 from hazecli.runtime.engine import Engine
 from hazecli.runtime.records import StoredModel
-from hazecli.tasks import CHOICES, TASKS
+from hazecli.tasks import CHOICES
 
 Put = Callable[[Window, Planes], None]
 
@@ -74,8 +74,8 @@ class PhotoRestorer(ABC):
         if task == "denoise" or (prediction := self.predict(seen)) is None:
             return self.decide(seen, options, task, None)
         task = CHOICES[prediction.probabilities.argmax()] if task == "auto" else task
-        maps = None if task == "none" else prediction.maps[TASKS.index(task)]
-        return self.decide(seen, options, task, maps).chosen(options.task, prediction.probabilities)
+        analysis = self.decide(seen, options, task, prediction.maps_for(task))
+        return analysis.chosen(options.task, prediction.probabilities)
 
     def render(
         self, image: np.ndarray, analysis: Analysis, strength: float = 1.0, dtype: DTypeLike | None = None

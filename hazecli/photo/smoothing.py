@@ -8,7 +8,7 @@ from hazecli.imaging.smoothing import TemporalSmoother
 from hazecli.options import PhotoOptions
 from hazecli.photo.analysis import Analysis, Observation
 from hazecli.photo.restorer import PhotoRestorer
-from hazecli.tasks import CHOICES, TASKS
+from hazecli.tasks import CHOICES
 
 LEAD = 0.3  # in probability, by which another task must be ahead to take over
 NEUTRAL_MAPS = np.array([0.7, 0.7, 0.7, 1, 1, 1, 1, 0, 0, 0, 1], np.float32)[:, None, None]  # they change nothing
@@ -42,5 +42,6 @@ class PhotoSmoother(TemporalSmoother):
             self.new_shot or probabilities.max() > probabilities[CHOICES.index(self.task)] + LEAD
         ):
             self.task = CHOICES[probabilities.argmax()]
-        neutral = np.broadcast_to(NEUTRAL_MAPS, prediction.maps.shape[1:]).copy()
-        return self.maps("maps", neutral if self.task == "none" else prediction.maps[TASKS.index(self.task)])
+        if (maps := prediction.maps_for(self.task)) is None:
+            maps = np.broadcast_to(NEUTRAL_MAPS, prediction.maps.shape[1:]).copy()
+        return self.maps("maps", maps)

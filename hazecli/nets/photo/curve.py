@@ -1,19 +1,11 @@
-"""The per-pixel curve of the bundled photo model, which inverts Eq. 1, and the maps that steer it."""
+"""The maps that steer the curve of `formulas`, and that curve on tensors."""
 
 import torch
 from torch import Tensor
 
-# airlight, gain, 1 / transmission, its slope over brightness, exponent - 1, shoulder, saturation
-MAP_SIZES = (3, 3, 1, 1, 1, 1, 1)
+from hazecli.nets.photo.formulas import MAP_SIZES, luma, restored_by, with_protected_highlights
+
 MAPS = sum(MAP_SIZES)
-BLACK = 0.006  # keeps the power of a black pixel finite
-KNEE, CEILING = 0.88, 0.985  # where highlights begin to bend, and what they then approach; white is 1
-
-
-def luma(image: Tensor) -> Tensor:
-    """The mean (N, 1, H, W) of the three colours."""
-    red, green, blue = image.split(1, 1)
-    return (red + green + blue) * (1 / 3)
 
 
 def bounded(raw: Tensor, brightness: Tensor, tint: Tensor | None = None) -> Tensor:
@@ -38,25 +30,9 @@ def bounded(raw: Tensor, brightness: Tensor, tint: Tensor | None = None) -> Tens
 
 
 def apply_maps(image: Tensor, maps: Tensor) -> Tensor:
-    """Take the airlight out of `image` (N, 3, H, W), then undo the illumination. The result is not clipped.
-
-    The transmission and the illumination both depend on the pixel's own brightness, so they follow edges that the
-    maps (N, MAPS, H, W) were too coarse to hold.
-    """
-    airlight, gain, inverse_transmission, slope, exponent, shoulder, saturation = maps.split(MAP_SIZES, 1)
-    clear = (image - airlight) * (inverse_transmission + slope * luma(image)).clamp(min=0.3) + airlight
-    grey = luma(clear)
-    light = grey.clamp(0, 1)
-    lift = torch.exp(exponent * torch.log(light + BLACK))
-    lift = lift * (1 + shoulder) / (1 + shoulder * (lift * light).clamp(max=1))
-    return (clear * (saturation * lift) + grey * (1 - saturation) * lift) * gain
+    """`image` (N, 3, H, W) restored by `maps` (N, MAPS, H, W), and not clipped."""
+    return restored_by(torch, image, maps.split(MAP_SIZES, 1).__getitem__)
 
 
 def protect_highlights(image: Tensor, restored: Tensor) -> Tensor:
-    """Bend `restored` above KNEE towards CEILING, which a value passes only as far as it did in `image`.
-
-    No value is raised, and one that the maps left as it was stays so.
-    """
-    room = CEILING - KNEE
-    bent = CEILING - torch.div(room**2, restored.clamp(min=KNEE) + (room - KNEE))
-    return torch.minimum(restored, torch.maximum(image, bent))
+    return with_protected_highlights(torch, image, restored)
