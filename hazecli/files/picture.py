@@ -80,6 +80,7 @@ class EncoderSettings:
     bits: int | None = None
     bands: Bands | None = None
     orientation: int = 1
+    compressed: bool = True  # of a PNG
     notes: list[str] = field(default_factory=list)
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from hazecli.imaging.pixels import converted
+from hazecli.imaging.pixels import Window, converted
 from hazecli.polar.tone import ToneCurve
-from hazecli.runtime.tiles import Tiling, Window
+from hazecli.runtime.tiles import Tiling
 
 TILING = Tiling(side=256)
 

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from hazecli.imaging.filters import blurred
 from hazecli.imaging.pixels import converted, resized
 from hazecli.polar.frame import Frame
 from hazecli.polar.result import PolarResult
@@ -14,11 +15,14 @@ DEGREE_SCALES = (0.25, 0.5, 1.0)
 INK = (235, 235, 235)
 
 
+def intensity_of(frame: Frame) -> np.ndarray:
+    """The input's, as a fraction of full scale, with nothing done to it; for each cell if it has colour."""
+    return blurred(frame.mosaic, np.array([0.25, 0.5, 0.25], np.float32)) if frame.colours is None else frame.colours
+
+
 def as_recorded(frame: Frame) -> np.ndarray:
-    """The input's intensity at the size of the result, as a fraction of full scale, with nothing done to it."""
-    taps = np.array([0.25, 0.5, 0.25], np.float32)
-    intensity = cv2.sepFilter2D(frame.mosaic, -1, taps, taps) if frame.colours is None else frame.colours
-    return resized(intensity, *frame.size[::-1])
+    """That intensity at the size of the result."""
+    return resized(intensity_of(frame), *frame.size[::-1])
 
 
 def rgb(image: np.ndarray) -> np.ndarray:
@@ -62,9 +66,9 @@ def preview(frame: Frame, result: PolarResult) -> np.ndarray:
     scale = min(PANEL_WIDTH / width, MOST_PANEL_HEIGHT / height)
     size = max(1, round(width * scale)), max(1, round(height * scale))
     step = max(1, int(0.5 / scale))
-    recorded = cv2.resize(as_recorded(frame), size, interpolation=cv2.INTER_NEAREST)
+    recorded = cv2.resize(intensity_of(frame), size, interpolation=cv2.INTER_NEAREST)
     white = max(float(np.percentile(recorded, 99.5)), 1e-6)
-    dolp, aop = (np.ascontiguousarray(plane[::step, ::step]) for plane in (result.dolp, result.aop))
+    dolp, aop, picture = (np.ascontiguousarray(x[::step, ::step]) for x in (result.dolp, result.aop, result.picture))
     s1, s2 = (resized(dolp * wave(2 * aop), *size) for wave in (np.cos, np.sin))  # angles are averaged as vectors
     dolp = resized(dolp, *size)
     most = next((limit for limit in DEGREE_SCALES if np.percentile(dolp, 98) <= limit), 1.0)
@@ -75,7 +79,7 @@ def preview(frame: Frame, result: PolarResult) -> np.ndarray:
     return np.hstack(
         [
             panel(rgb(recorded / white), "Input, amplified", rgb(ramp), ("0", f"{white:.2g} of full scale")),
-            panel(rgb(resized(result.picture, *size)), s0_title, rgb(ramp), ("dark", "bright")),
+            panel(rgb(resized(picture, *size)), s0_title, rgb(ramp), ("dark", "bright")),
             panel(degree_colours(dolp / most), "DoLP", degree_colours(ramp), ("0", f"{most / 2:g}", f"{most:g}")),
             panel(angles, "AoP in degrees; dark where unpolarized", hues, ("0", "45", "90", "135", "180")),
         ]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hazecli.imaging.pixels import resized
+from hazecli.imaging.pixels import Window, resized
 from hazecli.imaging.splines import SpreadMaps
 from hazecli.options import Hardware, PolarOptions
 from hazecli.polar import stokes
@@ -19,10 +19,10 @@ from hazecli.polar.tone import ToneCurve
 from hazecli.runtime.devices import open_engine
 from hazecli.runtime.engine import Engine
 from hazecli.runtime.records import find_model
-from hazecli.runtime.tiles import Tiling, Window
+from hazecli.runtime.tiles import Tiling
 
 CPU_TILE_SIDES, GPU_TILE_SIDES = (704, 256), (2560, 1280)  # for a network, and for steps that treat each pixel alone
-LARGE_FRAME = 3_000_000  # pixels from which the results need the memory that stage 1 worked in
+LARGE_RESULT = 8_000_000  # values of S0 from which the results need the memory that stage 1 worked in
 LEAST_SIGNAL = 2  # a valid pixel has at least so many electrons, stored integers, and LEAST_SHAREs of the mean
 LEAST_SHARE = 0.0025
 
@@ -64,7 +64,7 @@ class PolarRestorer:
             planes[:, *tile] = self.enhance_piece(frame, piece, exposure)[:, *inner]
 
         tiling.work_through(work, frame.mosaic.shape)
-        if frame.mosaic.size > LARGE_FRAME:
+        if frame.mosaic.size * (1 if frame.colours is None else 3) > LARGE_RESULT:
             self.engine.release("enhance")
         height, width = frame.size
         return (

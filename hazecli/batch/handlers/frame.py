@@ -22,8 +22,10 @@ def write_output(target: Path, name: str, frame: Frame, result: PolarResult) -> 
     from hazecli.files.image.maps import write_map
 
     image = output_image(name, frame, result)
-    if name in ("picture", "preview"):
-        target.write_bytes(encode_plain(image, formats.PNG if name == "picture" else formats.JPEG))
+    if name == "picture":  # its low bytes are noise, so deflating takes ten times as long to save a fifth
+        target.write_bytes(encode_plain(image, formats.PNG, compressed=False))
+    elif name == "preview":
+        target.write_bytes(encode_plain(image, formats.JPEG))
     else:
         write_map(target, image, pages=name == "angles", description=output_description(name, result))
 

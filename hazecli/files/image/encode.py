@@ -96,6 +96,6 @@ def encode_photo(pixels: np.ndarray, source: Picture, options: SaveOptions, note
     return ENCODERS[format](pixels, settings)
 
 
-def encode_plain(pixels: np.ndarray, format: Format, quality: int = 90) -> bytes:
+def encode_plain(pixels: np.ndarray, format: Format, quality: int = 90, compressed: bool = True) -> bytes:
     """The file for sRGB pixels (H, W[, C]) of our own making, with no metadata."""
-    return ENCODERS[format](np.atleast_3d(pixels), EncoderSettings(quality=quality))
+    return ENCODERS[format](np.atleast_3d(pixels), EncoderSettings(quality=quality, compressed=compressed))

@@ -45,7 +45,8 @@ def decode_png(path: Path, admit: Admit) -> Picture:
 
 def encode_png(pixels: np.ndarray, settings: EncoderSettings) -> bytes:
     metadata = settings.metadata
-    encoded = vips.tagged(pixels, metadata).pngsave_buffer(compression=2, filter="up", keep="icc")
+    level, predictor = (2, "up") if settings.compressed else (0, "none")
+    encoded = vips.tagged(pixels, metadata).pngsave_buffer(compression=level, filter=predictor, keep="icc")
     chunks = list(metadata.colour.png_chunks)
     if cicp := metadata.colour.cicp:
         chunks.append((b"cICP", bytes([cicp[0], cicp[1], 0, cicp[2]])))
