@@ -1,5 +1,8 @@
 """Scoring an input and what was written for it."""
 
+from collections.abc import Iterator
+from functools import partial
+
 import numpy as np
 
 from hazecli.batch.flow import cause
@@ -7,6 +10,7 @@ from hazecli.batch.handlers.video import middle_frame
 from hazecli.batch.outcome import Outcome
 from hazecli.files.image.decode import read_photo, single_page
 from hazecli.files.limits import Admit
+from hazecli.files.picture import Picture
 from hazecli.inputs.loading import load
 from hazecli.inputs.scan import Input
 from hazecli.options import BatchOptions
@@ -23,22 +27,32 @@ def sample_of(count: int) -> set[int]:
     return {(2 * n + 1) * count // (2 * SAMPLE_FILES) for n in range(SAMPLE_FILES) if count}
 
 
-def pictures(item: Input, outcome: Outcome, options: BatchOptions, admit: Admit) -> tuple[np.ndarray, np.ndarray]:
-    """Before and after, from the files as they are on disk. A video's are its middle frames."""
+def pictures(item: Input, outcome: Outcome, options: BatchOptions, admit: Admit) -> Iterator[np.ndarray]:
+    """Before and after, each read when it is asked for from its file on disk. A video's are its middle frames."""
     if item.is_video:
-        return middle_frame(item.path, admit, options.video), middle_frame(outcome.outputs[0], admit)
-    loaded = load(item, "photo" if outcome.kind == "photo" else "dofp", options.polar, admit)
-    before = np.atleast_3d(as_recorded(loaded).clip(0, 1)) if isinstance(loaded, Frame) else single_page(loaded)
-    return before, read_photo(outcome.outputs[0], admit)
+        yield middle_frame(item.path, admit, options.video)
+        yield middle_frame(outcome.outputs[0], admit)
+    else:
+        yield as_shown(load(item, "photo" if outcome.kind == "photo" else "dofp", options.polar, admit))
+        yield read_photo(outcome.outputs[0], admit)
 
 
-def assess(item: Input, outcome: Outcome, options: BatchOptions, admit: Admit) -> tuple[np.ndarray, np.ndarray] | None:
-    """Fills in the outcome's scores, and returns the two pictures. A frame saved without its picture gets none."""
+def as_shown(loaded: Picture | Frame) -> np.ndarray:
+    return np.atleast_3d(as_recorded(loaded).clip(0, 1)) if isinstance(loaded, Frame) else single_page(loaded)
+
+
+def assess(item: Input, outcome: Outcome, options: BatchOptions, admit: Admit) -> tuple[np.ndarray, ...] | None:
+    """Fills in the outcome's scores, and returns the two pictures if there is to be a report.
+
+    A frame saved without its picture gets no scores.
+    """
     if outcome.task and outcome.task.startswith("polar") and "picture" not in options.polar.outputs:
         return None
+    scored = partial(score, niqe_window=None if options.scores_all else SAMPLE_WINDOW)
     try:
-        pair, window = pictures(item, outcome, options, admit), None if options.scores_all else SAMPLE_WINDOW
-        outcome.before, outcome.after = (score(picture, niqe_window=window) for picture in pair)
+        both = pictures(item, outcome, options, admit)
+        pair = tuple(both) if options.report else None  # otherwise only one is in memory at a time
+        outcome.before, outcome.after = map(scored, pair or both)
     except Exception as error:
         outcome.notes.append(f"it could not be scored: {cause(error)}")
         return None

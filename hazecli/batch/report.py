@@ -69,7 +69,7 @@ def badness(outcome: Outcome) -> float:
     return math.inf if outcome.failed else after - before
 
 
-def card(outcome: Outcome, pair: tuple[np.ndarray, np.ndarray] | None, count: int) -> str:
+def card(outcome: Outcome, pair: tuple[np.ndarray, ...] | None, count: int) -> str:
     """One file's part of a report of `count` files."""
     side = int(np.clip(9000 / count**0.5, *LONGEST_SIDES))
     facts = [outcome.status, outcome.kind, outcome.task and f"task {outcome.task}", outcome.found, outcome.error]

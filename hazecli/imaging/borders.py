@@ -1,5 +1,7 @@
 """Finding what is in a photo's frame but is no picture: bars, borders, and transparent or no-data areas."""
 
+from functools import reduce
+
 import cv2
 import numpy as np
 
@@ -80,5 +82,5 @@ def without_data(piece: np.ndarray, void: bool) -> np.ndarray | None:
     transparent = piece[..., -1] == 0 if has_alpha(piece) else None
     if not void:
         return transparent
-    black = levels_of(colour_of(piece)).max(-1) < FLAT
+    black = levels_of(reduce(np.maximum, colour_of(piece).transpose(2, 0, 1))) < FLAT
     return black if transparent is None else black | transparent

@@ -49,7 +49,7 @@ def is_grey(photo: np.ndarray) -> bool:
 
 
 def rgb_planes(photo: np.ndarray, upload: Callable[[np.ndarray], Planes] = to_planes) -> Planes:
-    planes = upload(colour_of(photo))
+    planes = upload(photo)[: colour_of(photo).shape[2]]  # whole pixels are read faster than all but their alpha
     planes = planes.clip(0, 1) if photo.dtype.kind == "f" else planes
     return planes if len(planes) == 3 else planes[[0, 0, 0]]
 
@@ -76,4 +76,6 @@ def filled(planes: np.ndarray, opacity: np.ndarray) -> np.ndarray:
 def put_planes(result: np.ndarray, planes: Planes, download: Callable[[Planes, np.dtype], np.ndarray]) -> None:
     """Write RGB planes into the colour channels of `result`, a view of a photo."""
     colour = colour_of(result)
-    colour[:] = download(planes if colour.shape[2] == 3 else planes.mean(0)[None], result.dtype)
+    pixels = download(planes if colour.shape[2] == 3 else planes.mean(0)[None], result.dtype)
+    for part in range(colour.shape[2]) if has_alpha(result) else [slice(None)]:  # NumPy is slow over a short last axis
+        colour[..., part] = pixels[..., part]

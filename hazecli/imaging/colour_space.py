@@ -12,7 +12,7 @@ import numpy as np
 
 from hazecli.imaging import colorimetry
 from hazecli.imaging.colorimetry import BT709, LUMINANCE, XYZ_TO_SRGB, Transfer, rgb_to_xyz, srgb_to_linear
-from hazecli.imaging.pixels import converted
+from hazecli.imaging.pixels import contiguous, converted
 from hazecli.imaging.transfer_table import TransferTable
 
 STRIP_PIXELS = 32_768  # converted at once, so that the floats stay in a core's cache
@@ -27,7 +27,7 @@ def strips(pixels: np.ndarray) -> Iterator[slice]:
 
 
 def rgb_of(pixels: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(pixels[..., :3]) if pixels.shape[2] >= 3 else pixels[..., :1].repeat(3, 2)
+    return contiguous(pixels[..., :3]) if pixels.shape[2] >= 3 else pixels[..., :1].repeat(3, 2)
 
 
 def put_rgb(pixels: np.ndarray, rgb: np.ndarray) -> None:

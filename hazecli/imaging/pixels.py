@@ -14,24 +14,33 @@ from numpy.typing import DTypeLike
 from hazecli.errors import HazeError
 
 STRIP = 64  # rows
+OPENCV_TYPES = (np.uint8, np.uint16, np.float32)  # that all of its functions take
+BOTH_AXES, LEFT_AND_RIGHT = -1, 1  # for cv2.flip
 Window = tuple[slice, slice]  # the rows and the columns of a part of an image
 Planes = Any  # float32 (C, H, W) on an engine's device: an array or a tensor, which slice, add and clip alike
 
 
 def white_level(dtype: DTypeLike) -> float:
-    return float(np.iinfo(exact).max) if (exact := np.dtype(dtype)).kind in "ui" else 1.0
+    return float(np.iinfo(dtype).max) if np.dtype(dtype).kind in "ui" else 1.0  # type: ignore[arg-type]
 
 
-def is_rgb8(image: np.ndarray) -> bool:
-    """OpenCV parts the channels of such an array twice as fast as NumPy does."""
-    return isinstance(image, np.ndarray) and image.dtype == np.uint8 and image.shape[2:] == (3,) and image.size > 0
+def contiguous(image: np.ndarray) -> np.ndarray:
+    """`np.ascontiguousarray` for (H, W, 1 to 4) pixels. OpenCV copies a turned or mirrored view many times as fast."""
+    down, across, _ = image.strides
+    if image.dtype in OPENCV_TYPES and min(image.shape[:2]) > 1:
+        if abs(down) < abs(across):
+            return cv2.transpose(contiguous(image.swapaxes(0, 1))).reshape(image.shape)
+        if across < 0:
+            rows, axes = (-1, BOTH_AXES) if down < 0 else (1, LEFT_AND_RIGHT)
+            return cv2.flip(image[::rows, ::-1], axes).reshape(image.shape)
+    return np.ascontiguousarray(image)
 
 
 def to_planes(image: np.ndarray) -> np.ndarray:
     """(H, W[, C]) of any depth as float32 (C, H, W)."""
     channels = np.atleast_3d(image).transpose(2, 0, 1)
-    if is_rgb8(image):
-        cv2.split(image, list(channels := np.empty(channels.shape, np.uint8)))
+    if isinstance(image, np.ndarray) and image.dtype in OPENCV_TYPES and len(channels) in (3, 4) and image.size:
+        cv2.split(image, list(channels := np.empty(channels.shape, image.dtype)))  # twice as fast as NumPy
     planes = channels.astype(np.float32, order="C")
     planes *= 1 / white_level(image.dtype)
     return planes

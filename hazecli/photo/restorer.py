@@ -98,7 +98,7 @@ class PhotoRestorer(ABC):
                 before = self.planes_of(picture[window])
                 planes = before + strength * (planes.clip(0, 1) - before)
             target, kept = result[analysis.picture][window], without_data(picture[window], analysis.void)
-            if kept is None:
+            if kept is None or not kept.any():
                 return put_planes(target, planes, self.engine.download)
             put_planes(restored := np.empty_like(target), planes, self.engine.download)
             np.copyto(colour_of(target), colour_of(restored), where=~kept[..., None])

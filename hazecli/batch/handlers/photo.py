@@ -1,5 +1,6 @@
 """Restoring and encoding a photo."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from hazecli.batch.handlers.base import Context
 from hazecli.files.image.decode import single_page
 from hazecli.files.image.encode import encode_photo, output_format, output_type
-from hazecli.files.picture import Picture
+from hazecli.files.picture import Picture, as_stored
+from hazecli.imaging.colour_space import SRGB
 from hazecli.inputs.scan import Input, stem_of
 from hazecli.options import BatchOptions
 from hazecli.photo.analysis import Analysis
@@ -33,6 +35,8 @@ class PhotoHandler:
         context, outcome, analysis = self.context, self.context.outcome, self.context.analysis
         with outcome.timing("decode"):
             pixels = single_page(self.picture)
+        if self.picture.space is SRGB and not self.picture.bands:  # a turned photo is then in memory only once
+            self.picture = replace(self.picture, pixels=as_stored(pixels, self.picture.orientation))
         if not isinstance(analysis, Analysis):
             with outcome.timing("inference"):
                 analysis = context.models.photo.analyse(pixels, context.options.photo)
@@ -44,9 +48,9 @@ class PhotoHandler:
         self.analyse()
 
     def restore(self, targets: list[Path]) -> None:
+        pixels, analysis = self.analyse()
         context, picture, outcome = self.context, self.picture, self.context.outcome
         choices, save, notes = context.options.photo, context.options.save, list(picture.notes)
-        pixels, analysis = self.analyse()
         dtype = output_type(picture, save, notes)
         same_format = output_format(picture.format, save) is picture.format and dtype == picture.pixels.dtype
         if (analysis.changes_nothing or choices.strength == 0) and same_format and not (save.strip or save.quality):

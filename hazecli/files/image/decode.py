@@ -16,7 +16,7 @@ from hazecli.files.limits import Admit, check_size, several_frames
 from hazecli.files.metadata.colour import profile_fits, space_of
 from hazecli.files.picture import ColourTags, Picture, upright
 from hazecli.imaging.colour_space import SRGB
-from hazecli.imaging.pixels import check_pixels, converted
+from hazecli.imaging.pixels import check_pixels, contiguous, converted
 
 
 def decode_tiff(path: Path, admit: Admit) -> Picture:
@@ -86,7 +86,7 @@ def single_page(picture: Picture) -> np.ndarray:
     photo = own_photo(picture)
     if picture.space is not SRGB:
         check_pixels(photo)
-    return np.ascontiguousarray(picture.space.to_srgb(photo))
+    return contiguous(picture.space.to_srgb(photo))
 
 
 def read_photo(path: Path, admit: Admit = check_size) -> np.ndarray:

@@ -87,6 +87,7 @@ def encode_heic(pixels: np.ndarray, settings: EncoderSettings) -> bytes:
         "icc_profile": metadata.colour.icc,
         "xmp": metadata.xmp,
         "quality": settings.quality or 100,
+        "enc_params": {"preset": "veryfast"},  # x265's; half the time of libheif's "slow", for 3% more bytes
         "bit_depth": 12 if settings.bits == 12 else 10,
         "tile_size": HEIC_TILE if height * width > 4 * HEIC_TILE**2 and height % 2 == width % 2 == 0 else None,
     }
