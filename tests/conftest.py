@@ -1,10 +1,16 @@
 import json
+import signal
 from dataclasses import dataclass
 
 import pytest
 from typer.testing import CliRunner
 
 from hazecli.cli.main import app
+
+
+def pytest_configure():
+    """A shell starts a background job with SIGINT ignored, which the programs that tests interrupt would inherit."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @dataclass

@@ -13,7 +13,8 @@ from hazecli.tasks import task_name
 
 TASK_HELP = (
     "id, llie or nhie degrade clean photos. polar adds darkness and noise to clean polarization frames, and polar-fog "
-    "fog as well. bursts averages each folder of still frames into their target."
+    "fog as well. bursts averages each folder of still frames into their target. depth writes a depth map of each "
+    "photo instead of pairs, for --depth."
 )
 
 
@@ -41,6 +42,7 @@ def simulate(
             errors.append(error is not None)
             if error:
                 say(error, "red")
-    say(f"Pairs from {errors.count(False)} of {len(errors)} inputs are in {output}", "bold")
+    made = "Depth maps" if how.task == "depth" else "Pairs"
+    say(f"{made} from {errors.count(False)} of {len(errors)} inputs are in {output}", "bold")
     if any(errors):
         raise typer.Exit(FAILED)

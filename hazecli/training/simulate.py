@@ -1,9 +1,9 @@
-"""Writing training pairs to disk. It needs no torch."""
+"""Writing training pairs and depth maps to disk. Only the maps need torch."""
 
 import os
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from hazecli.errors import HazeError, UsageError
+from hazecli.extras import require
 from hazecli.files import formats
 from hazecli.files.atomic import refuse_replacing, whole_file
 from hazecli.files.image.encode import encode_plain
@@ -29,7 +30,7 @@ from hazecli.training.photo.sources import depth_maps, distance_map
 from hazecli.training.polar.fog import random_fog
 from hazecli.training.polar.sensor import expose, integrate, random_electrons
 
-SIMULATIONS = (*TASKS, "polar", "polar-fog", "bursts")
+SIMULATIONS = (*TASKS, "polar", "polar-fog", "bursts", "depth")
 Files = Iterator[tuple[str, bytes]]
 
 
@@ -57,6 +58,10 @@ def photo_pairs(item: Input, depth: Path | None, how: Simulation) -> Files:
         assert pair.target is not None
         yield f"input/{name}.png", encode_plain(pair.degraded, formats.PNG)
         yield f"target/{name}.png", encode_plain(pair.target, formats.PNG)
+
+
+def depth_file(item: Input, estimate: Callable[[np.ndarray], np.ndarray]) -> Files:
+    yield f"{item.path.stem}.png", encode_plain(estimate(read_rgb(item.path)), formats.PNG)
 
 
 def polar_pairs(item: Input, how: Simulation) -> Files:
@@ -89,6 +94,9 @@ def planned(inputs: list[Input], how: Simulation) -> list[tuple[str, list[Input]
     if how.task in TASKS:
         depths = depth_maps(how.depth)
         return [(stem_of(item), [item], photo_pairs(item, depths.get(item.path.stem), how)) for item in inputs]
+    if how.task == "depth":
+        estimate = require("hazecli.training.photo.depth", "train", "--task depth").DepthEstimator()
+        return [(item.path.stem, [item], depth_file(item, estimate)) for item in inputs]
     if how.task != "bursts":
         return [(stem_of(item), [item], polar_pairs(item, how)) for item in group_angle_files(inputs)]
     bursts = defaultdict(list)
@@ -114,11 +122,11 @@ def write_private(output: Path, name: str, content: bytes, items: list[Input]) -
 def simulate(
     paths: Sequence[Path], output: Path, how: Simulation, overwrite: bool = False
 ) -> Iterator[HazeError | None]:
-    """Writes output/input and output/target, for `hazecli train --pairs`. Yields each input's error, or None."""
+    """Writes pairs in output/input and output/target, or depth maps in `output`. Yields each input's error, or None."""
     inputs = scan(paths, recursive=True, excluded=output).inputs
     work, protected = planned(inputs, how), {identity(item.path) for item in inputs} - {None}
     if twice := [name for name, count in Counter(name for name, *_ in work).items() if count > 1]:
-        raise UsageError(f"two inputs have the name {twice[0]}, so their pairs would collide")
+        raise UsageError(f"two inputs have the name {twice[0]}, so their outputs would collide")
     for _, items, contents in work:
         try:
             for name, content in contents:
