@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from hazecli.errors import HazeError, UsageError
+from hazecli.extras import require
+from hazecli.files.limits import check_size
 from hazecli.inputs.angle_files import group_angle_files
 from hazecli.inputs.pictures import as_decoded, read_picture
 from hazecli.inputs.scan import scan
@@ -15,13 +18,17 @@ from hazecli.polar.calibration import Calibration
 
 
 def frames_at(path: Path, options: PolarOptions) -> Iterator[np.ndarray]:
-    """The pixels of a file or of each file of a folder."""
+    """The pixels of a file or of each file of a folder, and of each frame if one is a video."""
     for item in group_angle_files(scan([path], recursive=False).inputs):
         try:
-            picture, _ = read_picture(item, options)
+            if item.is_video:
+                clips = require("hazecli.files.video.clip", "video", "video")
+                with clips.open_video(item.path, item.format, check_size) as video:
+                    yield from (each.pixels for each in chain([video.first], video.rest))
+            else:
+                yield read_picture(item, options)[0].pixels
         except (HazeError, OSError) as error:
             raise UsageError(f"{item.path} cannot calibrate: {error}") from error
-        yield picture.pixels
 
 
 @lru_cache(2)

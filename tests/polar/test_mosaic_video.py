@@ -1,11 +1,12 @@
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 import pytest
 import tifffile
 from films import read_video, sound_of, write_video
-from samples import clean, codes, malus, mosaic_of
+from samples import clean, codes, malus, mosaic_of, with_shot_noise
 
 import hazecli
 
@@ -44,3 +45,25 @@ def test_a_video_a_sequence_and_the_stream_object_give_the_same_maps(cli):
     np.testing.assert_allclose(tifffile.imread("enhanced/a_s0.tif"), sequence, rtol=1e-5)
     np.testing.assert_allclose([result.s0 for result in map(hazecli.PolarStream(), frames)], sequence, rtol=1e-5)
     assert "no map" in cli("polar", "a.mkv", "--outputs", "s0", "-o", "-", status=2).err
+
+
+def record(name, lights, bits, gains, dark):
+    """A lossless video of even light, from a sensor with these gains and dark levels."""
+    mosaics = (with_shot_noise(mosaic_of(light), 4000, n) * gains + dark for n, light in enumerate(lights))
+    frames = [np.rint(mosaic * (2**bits - 1)).astype(np.uint8 if bits == 8 else np.uint16) for mosaic in mosaics]
+    pix_fmt = "gray" if bits == 8 else f"gray{bits}le"
+    write_video(name, [av.VideoFrame.from_ndarray(x, pix_fmt) for x in frames], "ffv1", pix_fmt, color_range=2)
+
+
+@pytest.mark.parametrize("bits", [8, 12, 16])
+@pytest.mark.parametrize("black", ["dark.mkv", "dark.tif", "level"])
+def test_calibration_gives_a_video_s_true_dolp(cli, bits, black):
+    even, gains, dark = np.full((128, 160), 0.5), np.tile([[1.03, 0.98], [1.02, 0.97]], (64, 80)), 16 / 255
+    record("a.mkv", [malus(even, 0.3, aop) for aop in TURNS], bits, gains, dark)
+    record("flat.mkv", [malus(even, 0, 0)] * 8, bits, gains, dark)
+    record("dark.mkv", [malus(0 * even + 1e-9, 0, 0)] * 2, bits, gains, dark)
+    tifffile.imwrite("dark.tif", codes(0 * even + dark))
+    given = ("--black-level", dark * (2**bits - 1)) if black == "level" else ("--dark", black)
+    cli("polar", "a.mkv", *given, "--flat", "flat.mkv", "--outputs", "s0,dolp")
+    np.testing.assert_allclose(np.median(tifffile.imread("enhanced/a_dolp.tif"), (1, 2)), 0.3, atol=0.005)
+    np.testing.assert_allclose(tifffile.imread("enhanced/a_s0.tif").mean((1, 2)), 0.5, rtol=0.02)

@@ -9,6 +9,7 @@ import numpy as np
 from hazecli.batch.models import Models
 from hazecli.batch.video.naming import mosaic_endings
 from hazecli.batch.video.shots import FrameFacts
+from hazecli.imaging.pixels import white_level
 from hazecli.inputs.calibration import load_calibration
 from hazecli.options import BatchOptions, PolarOptions
 from hazecli.photo.smoothing import PhotoSmoother
@@ -79,11 +80,18 @@ class MosaicSequence:
         return self.restorer(frame, self.options.dehaze, analysis)
 
 
+def decoded_level(code: float, video: "Video") -> float:
+    """A grey value as the video stores it, on the scale of its decoded pixels, which fill 8 or 16 bits."""
+    *gains, offset = video.coding.matrix(white_level(video.first.pixels.dtype))[0]
+    return max(float((code - offset) / sum(gains)), 0.0)
+
+
 class MosaicRestoration:
     pipeline = "dofp"
 
     def __init__(self, video: "Video", models: Models, options: BatchOptions) -> None:
-        self.options, frame = options.polar, read_frame(video.first.pixels, options.polar)
+        self.options = replace(options.polar, black_level=decoded_level(options.polar.black_level, video))
+        frame = read_frame(video.first.pixels, self.options)
         self.sequence = MosaicSequence(models.polar, self.options, load_calibration(self.options))
         self.kind, self.endings = frame.kind, mosaic_endings(options)
         self.found: str | None = frame.description
