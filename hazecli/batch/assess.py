@@ -27,13 +27,16 @@ def sample_of(count: int) -> set[int]:
     return {(2 * n + 1) * count // (2 * SAMPLE_FILES) for n in range(SAMPLE_FILES) if count}
 
 
-def pictures(item: Input, outcome: Outcome, options: BatchOptions, admit: Admit) -> Iterator[np.ndarray]:
-    """Before and after, each read when it is asked for from its file on disk. A video's are its middle frames."""
+def pictures(
+    item: Input, outcome: Outcome, options: BatchOptions, admit: Admit, decoded: list[Picture]
+) -> Iterator[np.ndarray]:
+    """Before and after, each when it is asked for. The output is read from disk. A video's are its middle frames."""
     if item.is_video:
         yield middle_frame(item.path, admit, options.video)
         yield middle_frame(outcome.outputs[0], admit)
     else:
-        yield as_shown(load(item, "photo" if outcome.kind == "photo" else "dofp", options.polar, admit))
+        kind = "photo" if outcome.kind == "photo" else "dofp"
+        yield as_shown(decoded.pop() if decoded else load(item, kind, options.polar, admit))
         yield read_photo(outcome.outputs[0], admit)
 
 
@@ -41,16 +44,18 @@ def as_shown(loaded: Picture | Frame) -> np.ndarray:
     return np.atleast_3d(as_recorded(loaded).clip(0, 1)) if isinstance(loaded, Frame) else single_page(loaded)
 
 
-def assess(item: Input, outcome: Outcome, options: BatchOptions, admit: Admit) -> tuple[np.ndarray, ...] | None:
+def assess(
+    item: Input, outcome: Outcome, options: BatchOptions, admit: Admit, decoded: list[Picture]
+) -> tuple[np.ndarray, ...] | None:
     """Fills in the outcome's scores, and returns the two pictures if there is to be a report.
 
-    A frame saved without its picture gets no scores.
+    `decoded` may hold the input, which is then taken out of it. A frame saved without its picture gets no scores.
     """
     if outcome.task and outcome.task.startswith("polar") and "picture" not in options.polar.outputs:
         return None
     scored = partial(score, niqe_window=None if options.scores_all else SAMPLE_WINDOW)
     try:
-        both = pictures(item, outcome, options, admit)
+        both = pictures(item, outcome, options, admit, decoded)
         pair = tuple(both) if options.report else None  # otherwise only one is in memory at a time
         outcome.before, outcome.after = map(scored, pair or both)
     except Exception as error:

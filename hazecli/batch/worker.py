@@ -22,6 +22,7 @@ from hazecli.batch.store import store_for
 from hazecli.errors import HazeError
 from hazecli.files.atomic import ExistsError
 from hazecli.files.limits import Admit
+from hazecli.files.picture import Picture
 from hazecli.inputs.loading import load
 from hazecli.inputs.scan import Input
 from hazecli.options import BatchOptions
@@ -68,19 +69,20 @@ class Worker:
         """The outcome, which holds any fault of the file, and its card if there is to be a report."""
         options, outcome = self.options, Outcome(work.item.path, device=self.models.engine.device)
         with self.one_video if work.item.is_video else nullcontext(), self.budget.share() as admit:
+            decoded = list[Picture]()
             try:
-                self.restore(work, outcome, admit)
+                decoded = self.restore(work, outcome, admit)
             except Exception as error:
                 outcome.status = "exists" if isinstance(error, ExistsError) else "failed"
                 outcome.error = cause(error)
             self.decoded.take(work.item)  # if it was skipped
             scored = options.scores_all or (work.sampled and outcome.status == "ok")
             done = not (outcome.failed or options.dry_run)
-            pair = assess(work.item, outcome, options, admit) if scored and done else None
+            pair = assess(work.item, outcome, options, admit, decoded) if scored and done else None
             return outcome, card(outcome, pair, self.run.count) if options.report else None
 
-    def restore(self, work: WorkItem, outcome: Outcome, admit: Admit) -> None:
-        """Fills in `outcome`; raises HazeError or OSError for an input that fails."""
+    def restore(self, work: WorkItem, outcome: Outcome, admit: Admit) -> list[Picture]:
+        """Fills in `outcome`, and gives any photo that it decoded. Raises HazeError or OSError if the input fails."""
         item, options, store = work.item, self.options, self.store
         history, analysis = (work.smoothed.history, work.smoothed.analysis) if work.smoothed else (None, None)
         if item.problem:
@@ -88,7 +90,7 @@ class Worker:
         with outcome.timing("decode"):
             candidates = fingerprints(item, history or content_digest(item), options, self.settings)
             if self.resume(item, candidates, outcome):
-                return
+                return []
             handler = self.handler_for(Context(item, options, self.models, outcome, analysis, self.progress), admit)
         fingerprint, outcome.kind = candidates[handler.pipeline], handler.kind
         names = output_names(handler, options.output_name)
@@ -101,6 +103,7 @@ class Worker:
                 store.commit(fingerprint, handler.kind, str(outcome.task), staged, item)
         outcome.status = "planned" if options.dry_run else "ok"
         outcome.outputs = [options.output / name for name in names]
+        return [handler.picture] if isinstance(handler, PhotoHandler) else []
 
     def handler_for(self, context: Context, admit: Admit) -> Handler:
         """Loads the input, which tells its kind."""

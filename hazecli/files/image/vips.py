@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 import pyvips
+from pyvips.vimage import FORMAT_TO_TYPESTR
 
 from hazecli.files.picture import Metadata
 
@@ -18,7 +19,10 @@ USUAL_RESOLUTION = (72 / 25.4, 72 / 25.4)  # pixels a millimetre
 
 
 def to_array(image: Image) -> np.ndarray:
-    return np.atleast_3d(image.numpy().reshape(image.height, image.width, image.bands))
+    """(H, W, C). NumPy allocates it, since it asks Linux for huge pages, which are much faster to fill."""
+    pixels = np.empty((image.height, image.width, image.bands), FORMAT_TO_TYPESTR[image.format])
+    image.write(Image.new_from_memory(pixels.data, image.width, image.height, image.bands, image.format))
+    return pixels
 
 
 def from_array(pixels: np.ndarray) -> Image:
