@@ -1,6 +1,6 @@
 """A decoded image file."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -80,6 +80,7 @@ class EncoderSettings:
     bits: int | None = None
     bands: Bands | None = None
     orientation: int = 1
+    _: KW_ONLY
     compressed: bool = True  # of a PNG
     notes: list[str] = field(default_factory=list)
 

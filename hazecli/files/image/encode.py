@@ -92,7 +92,7 @@ def encode_photo(pixels: np.ndarray, source: Picture, options: SaveOptions, note
         pixels = vips.to_array(vips.from_array(pixels).flatten(background=255))
     metadata = updated(metadata, (pixels.shape[1], pixels.shape[0]), source.orientation, orientation, notes)
     quality = options.quality or (None if format is formats.WEBP and source.lossless else QUALITY.get(format))
-    settings = EncoderSettings(metadata, quality, source.subsampled, source.bits, bands, orientation, notes)
+    settings = EncoderSettings(metadata, quality, source.subsampled, source.bits, bands, orientation, notes=notes)
     return ENCODERS[format](pixels, settings)
 
 
