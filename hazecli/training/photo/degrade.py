@@ -18,11 +18,18 @@ GOOD_SHARE = 0.07  # of pairs have nothing to restore, so that a good photo is l
 BLANK_SHARE = 0.012  # and these show nothing at all, so that black is not lifted to grey
 GRAPHICS_SHARE = 0.03  # screenshots and documents, which are left as they are too
 STARS_SHARE = 0.02  # night skies, which stay night
+WELL_LIT_NIGHT = 0.215  # the mean brightness from which a night photo is good
 DEGRADATIONS = {"id": day_haze, "llie": low_light, "nhie": night_haze}
 
 
 def degrade(scene: Scene, task: str, rng: Generator) -> Pair:
     return DEGRADATIONS[task](scene, rng)
+
+
+def good_pair(planes: np.ndarray, task: str) -> Pair:
+    """A photo that `auto` should leave alone. It is its own target, unless llie is asked to open its shadows."""
+    photo = from_planes(planes, np.uint8)
+    return Pair(photo, None if task == "llie" and has_deep_shadows(planes) else photo, "none")
 
 
 def training_pair(scene: Scene, task: str, rng: Generator) -> Pair:
@@ -40,8 +47,6 @@ def training_pair(scene: Scene, task: str, rng: Generator) -> Pair:
         return photographed(rng, sky, 1.25 * sky, None, noise=0.01, jpeg_share=0.5)
     if chance(rng, GOOD_SHARE):
         finished = scene if scene.at_night or chance(rng, 0.5) else daylight(scene, rng)
-        photo = from_planes(finished.radiance, np.uint8)
-        if photo.mean() > 55 if scene.at_night else well_lit(finished.radiance):
-            opens = task == "llie" and has_deep_shadows(finished.radiance)  # if that is asked for
-            return Pair(photo, None if opens else photo, "none")
+        if finished.radiance.mean() > WELL_LIT_NIGHT if scene.at_night else well_lit(finished.radiance):
+            return good_pair(finished.radiance, task)
     return degrade(scene, task, rng)

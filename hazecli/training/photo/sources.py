@@ -9,7 +9,7 @@ from numpy.random import Generator
 from hazecli.errors import UsageError
 from hazecli.imaging.pixels import from_planes, limited, resized, to_planes
 from hazecli.training.folders import ArrayCache, images_in, pairs_in, read_grey, read_rgb, split
-from hazecli.training.photo.degrade import training_pair
+from hazecli.training.photo.degrade import good_pair, training_pair
 from hazecli.training.photo.noisy import NoisyCrop, real_crop, simulated_crop
 from hazecli.training.photo.pair import Pair
 from hazecli.training.photo.scenes import (
@@ -160,7 +160,7 @@ def scaled(photo: np.ndarray, gains: np.ndarray) -> np.ndarray:
 
 
 class UnpairedPhotos:
-    """Real photos with no truth, in varied light. Those of the task none are good, and are their own targets."""
+    """Real photos with no truth, in varied light. Those of the task none are good as they are."""
 
     def __init__(self, source: Source, validation: bool, side: int) -> None:
         self.paths, self.choice = split(images_in(Path(source.folder)), validation), source.task
@@ -173,14 +173,15 @@ class UnpairedPhotos:
         photo = self.read(self.paths[rng.integers(len(self))])
         planes = to_planes(resized(random_view(rng, 0.5, photo)[0], self.side, self.side))
         if self.choice == "none":
-            return Pair(good := from_planes(planes, np.uint8), good, "none")
+            return good_pair(planes, task)
         if task == "nhie" and chance(rng, 0.3):  # lamps come in all colours
             planes = planes[rng.permutation(3)]
         grey = planes.mean(0)
         planes = (grey + UnpairedVariation.saturation(rng) * (planes - grey)).clip(0, 1) ** UnpairedVariation.gamma(rng)
         cast = colour_cast(rng, 0.07 * chance(rng, 0.6))
         planes *= cast / cast.max() * (UnpairedVariation.exposure(rng) if chance(rng, 0.4) else 1)
-        return Pair(from_planes(planes, np.uint8), None, self.choice)
+        doubtful = task == "llie" and not has_deep_shadows(planes)  # a view may miss the dark part
+        return Pair(from_planes(planes, np.uint8), None, None if doubtful else self.choice)
 
 
 SOURCES: dict[str, type[CleanPhotos | RealPairs | UnpairedPhotos]] = {
