@@ -71,7 +71,7 @@ def detail_gain(before: Tensor, after: Tensor) -> tuple[Tensor, Tensor, Tensor]:
 
 def quantile(x: Tensor, share: float) -> Tensor:
     """A mean of the values around that quantile of each photo, so that many of them get a gradient."""
-    ranked = x.flatten(1).sort().values
+    ranked = x[..., ::2, ::2].flatten(1).sort().values
     return ranked[:, int(0.8 * share * ranked.shape[1]) : int(1.2 * share * ranked.shape[1]) + 1].mean(1)
 
 
