@@ -1,5 +1,6 @@
 """Listing, splitting and reading the folders of a training source."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -75,6 +76,15 @@ def pairs_in(folder: Path) -> list[tuple[Input, Input]]:
             raise UsageError(f"{item.path} has no file of that name in {folder / 'target'}")
         pairs.append((item, target))
     return pairs
+
+
+def depth_maps(photos: Sequence[Input], folder: Path | str | None) -> dict[Path, Path]:
+    """Each photo's file in `folder`: the one with its subfolder and name, or else the only one with its name."""
+    maps = inputs_in(Path(folder)) if folder else []
+    counts = Counter(item.path.stem for item in photos), Counter(item.path.stem for item in maps)
+    alone = {item.path.stem: item.path for item in maps if all(count[item.path.stem] == 1 for count in counts)}
+    placed = {stem_of(item): item.path for item in maps}
+    return {photo.path: path for photo in photos if (path := placed.get(stem_of(photo), alone.get(photo.path.stem)))}
 
 
 @contextmanager

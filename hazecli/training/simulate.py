@@ -23,10 +23,10 @@ from hazecli.inputs.scan import Input, identity, scan, stem_of
 from hazecli.options import PolarOptions
 from hazecli.polar.stokes import to_angles
 from hazecli.tasks import TASKS
-from hazecli.training.folders import read_frame_file, read_rgb
+from hazecli.training.folders import depth_maps, read_frame_file, read_rgb
 from hazecli.training.photo.degrade import degrade
 from hazecli.training.photo.scenes import Scene
-from hazecli.training.photo.sources import depth_maps, distance_map
+from hazecli.training.photo.sources import distance_map
 from hazecli.training.polar.fog import random_fog
 from hazecli.training.polar.sensor import expose, integrate, random_electrons
 
@@ -61,7 +61,7 @@ def photo_pairs(item: Input, depth: Path | None, how: Simulation) -> Files:
 
 
 def depth_file(item: Input, estimate: Callable[[np.ndarray], np.ndarray]) -> Files:
-    yield f"{item.path.stem}.png", encode_plain(estimate(read_rgb(item.path)), formats.PNG)
+    yield f"{stem_of(item)}.png", encode_plain(estimate(read_rgb(item.path)), formats.PNG)
 
 
 def polar_pairs(item: Input, how: Simulation) -> Files:
@@ -92,11 +92,11 @@ def burst_pairs(name: str, burst: list[Input], how: Simulation) -> Files:
 def planned(inputs: list[Input], how: Simulation) -> list[tuple[str, list[Input], Files]]:
     """Each piece of work's name, inputs and files, which are made when they are asked for."""
     if how.task in TASKS:
-        depths = depth_maps(how.depth)
-        return [(stem_of(item), [item], photo_pairs(item, depths.get(item.path.stem), how)) for item in inputs]
+        depths = depth_maps(inputs, how.depth)
+        return [(stem_of(item), [item], photo_pairs(item, depths.get(item.path), how)) for item in inputs]
     if how.task == "depth":
         estimate = require("hazecli.training.photo.depth", "train", "--task depth").DepthEstimator()
-        return [(item.path.stem, [item], depth_file(item, estimate)) for item in inputs]
+        return [(stem_of(item), [item], depth_file(item, estimate)) for item in inputs]
     if how.task != "bursts":
         return [(stem_of(item), [item], polar_pairs(item, how)) for item in group_angle_files(inputs)]
     bursts = defaultdict(list)

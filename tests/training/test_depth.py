@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 import torch
 
+from hazecli.training.folders import depth_maps, inputs_in
 from hazecli.training.photo import depth
-from hazecli.training.photo.sources import depth_maps
 
 WIDTH = 384
 
@@ -46,6 +46,8 @@ def test_simulate_writes_maps_that_training_finds(cli, random_dinov2):
     cv2.imwrite("photos/trip/a.b.jpg", np.random.default_rng(0).integers(256, size=(60, 90), dtype=np.uint8))
     Path("photos/broken.jpg").write_bytes(b"\xff\xd8\xff")
     assert "broken.jpg" in cli("simulate", "photos", "--task", "depth", "-o", "maps", status=1).err
-    assert cv2.imread(str(depth_maps("maps")["a.b"]), cv2.IMREAD_UNCHANGED).shape == (48, 48)
-    Path("photos/trip/broken.png").touch()
+    (found,) = depth_maps(inputs_in(Path("photos")), "maps").values()
+    assert found.parent.name == "trip"
+    assert cv2.imread(str(found), cv2.IMREAD_UNCHANGED).shape == (48, 48)
+    Path("photos/broken.png").touch()
     assert "would collide" in cli("simulate", "photos", "--task", "depth", "-o", "maps", status=2).err

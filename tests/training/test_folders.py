@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, PngImagePlugin
 from samples import clean, save
 
-from hazecli.training.folders import read_grey, read_rgb
+from hazecli.training.folders import depth_maps, inputs_in, read_grey, read_rgb
 
 
 def test_a_depth_map_keeps_its_stored_values_where_a_photo_is_colour_managed(tmp_path):
@@ -29,3 +29,14 @@ def test_simulated_pairs_open_to_no_more_users_than_their_photo(cli):
         modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in Path("simulated", side).rglob("*")}
         expected = stat.S_IMODE(os.stat("photos/open.png").st_mode)
         assert modes == {"open.png": expected, "secret.png": 0o600, "locked": 0o700, "inside.png": 0o600}
+
+
+def test_a_photo_gets_the_depth_map_of_its_own_subfolder_or_the_only_one_of_its_name(tmp_path):
+    for name in ("a/1", "b/1", "c/1", "a/2", "a/3"):
+        save(tmp_path / f"photos/{name}.jpg", clean(8, 8))
+    for name in ("a/1", "b/1", "2"):
+        save(tmp_path / f"depth/{name}.png", clean(8, 8))
+    expected = {"a/1": "a/1", "b/1": "b/1", "a/2": "2"}
+    assert depth_maps(inputs_in(tmp_path / "photos"), tmp_path / "depth") == {
+        tmp_path / f"photos/{photo}.jpg": tmp_path / f"depth/{depth}.png" for photo, depth in expected.items()
+    }

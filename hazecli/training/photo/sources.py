@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from hazecli.errors import UsageError
 from hazecli.imaging.pixels import from_planes, limited, resized, to_planes
-from hazecli.training.folders import ArrayCache, images_in, pairs_in, read_grey, read_rgb, split
+from hazecli.training.folders import ArrayCache, depth_maps, images_in, inputs_in, pairs_in, read_grey, read_rgb, split
 from hazecli.training.photo.degrade import good_pair, training_pair
 from hazecli.training.photo.noisy import NoisyCrop, real_crop, simulated_crop
 from hazecli.training.photo.pair import Pair
@@ -51,10 +51,6 @@ def distance_map(photo: np.ndarray, depth: Path | None) -> np.ndarray:
     return follow_edges((coarse - coarse.min()) / (np.ptp(coarse) + 1e-6), grey)
 
 
-def depth_maps(folder: Path | str | None) -> dict[str, Path]:
-    return {path.stem: path for path in images_in(Path(folder))} if folder else {}
-
-
 def photo_with_distance(path: Path, depth: Path | None) -> np.ndarray:
     photo = limited(read_rgb(path), CLEAN_SIDE)
     return np.dstack([photo, (distance_map(photo, depth) * 255).astype(np.uint8)])
@@ -80,12 +76,13 @@ class CleanPhotos:
     """Degrades its photos on the fly, or takes one that is dark as it is. Those taken by day serve every task."""
 
     def __init__(self, source: Source, validation: bool, side: int) -> None:
-        self.paths, self.side = split(images_in(Path(source.folder)), validation), side
+        photos = inputs_in(Path(source.folder))
+        self.paths, self.side = split([photo.path for photo in photos], validation), side
         self.at_night = source.kind == "night"
         if self.at_night and source.task == "id":
             raise UsageError(f"the night photos of {source.folder} are for llie or nhie")
-        self.depths, self.read = depth_maps(source.depth), ArrayCache(photo_with_distance)
-        if source.depth and not validation and self.depths.keys().isdisjoint(path.stem for path in self.paths):
+        self.depths, self.read = depth_maps(photos, source.depth), ArrayCache(photo_with_distance)
+        if source.depth and not self.depths:
             raise UsageError(f"no depth map in {source.depth} has the name of a photo in {source.folder}")
 
     def __len__(self) -> int:
@@ -93,7 +90,7 @@ class CleanPhotos:
 
     def stored(self, rng: Generator) -> np.ndarray:
         path = self.paths[rng.integers(len(self))]
-        return self.read(path, self.depths.get(path.stem))
+        return self.read(path, self.depths.get(path))
 
     def scene(self, rng: Generator) -> Scene:
         stored = self.stored(rng)

@@ -14,8 +14,9 @@ from hazecli.inputs.scan import Input
 from hazecli.training.folders import (
     FEW_SCENES,
     ArrayCache,
+    depth_maps,
     frames_in,
-    images_in,
+    inputs_in,
     pairs_in,
     read_frame_file,
     read_rgb,
@@ -116,8 +117,8 @@ class Photos:
     """Ordinary photos, made roughly linear and given made-up polarization."""
 
     def __init__(self, source: Source, validation: bool) -> None:
-        self.paths = split(images_in(Path(source.folder)), validation)
-        self.depths = {path.stem: path for path in images_in(Path(source.depth))} if source.depth else {}
+        photos = inputs_in(Path(source.folder))
+        self.paths, self.depths = split([photo.path for photo in photos], validation), depth_maps(photos, source.depth)
         self.read = ArrayCache(small_photo)
 
     def __len__(self) -> int:
@@ -125,7 +126,7 @@ class Photos:
 
     def draw(self, rng: Generator, side: int, framing: Framing) -> View:
         path = self.paths[rng.integers(len(self))]
-        planes = square_view(rng, self.read(path, self.depths.get(path.stem)), side, framing, framing == "whole")
+        planes = square_view(rng, self.read(path, self.depths.get(path)), side, framing, framing == "whole")
         photo, nearness = planes[:3], planes[3] if len(planes) > 3 and framing == "whole" else None
         if framing == "crop" and chance(rng, SOFTENED):  # a sensor's own pixels are softer than a reduced photo's
             blur = rng.uniform(*SOFTENING)
