@@ -77,9 +77,7 @@ def enhance(
         score_all=score,
         report=report,
         max_megapixels=max_megapixels,
-        photo=PhotoOptions(
-            task, model, strength, denoise, exposure, checked_region(region.split(",")) if region else None
-        ),
+        photo=PhotoOptions(task, model, strength, denoise, exposure, checked_region(region) if region else None),
         polar=PolarOptions(not no_dehaze, sensor=sensor, layout=shared.angles(layout), black_level=black_level),
         save=SaveOptions(format, depth, quality, strip),
         hardware=Hardware(device, backend),

@@ -3,13 +3,14 @@
 import atexit
 import functools
 import gc
+import io
 import json
 import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
-from typing import TextIO
+from typing import TextIO, cast
 
 import typer
 from rich.console import Console
@@ -21,6 +22,7 @@ from hazecli.errors import HazeError, UsageError
 from hazecli.text import printable
 
 FAILED, WRONG_CALL, INTERRUPTED = 1, 2, 130
+RESUMING = ("enhance", "polar", "train")  # the commands that skip what is done
 UNLIMITED_WIDTH = 10_000
 
 messages = Console(stderr=True, highlight=False)
@@ -103,6 +105,7 @@ def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and take a core from ours
         atexit.register(gc.freeze)  # collecting at exit would take a tenth of a one-photo run
         replace_closed_streams()
+        cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")  # for names beyond its encoding
         try:
             command(**options)
             sys.stdout.flush()
@@ -114,7 +117,7 @@ def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
             say(f"Error: {error}", "red")
             raise typer.Exit(WRONG_CALL if isinstance(error, UsageError) else FAILED) from error
         except KeyboardInterrupt:
-            say("Interrupted. The same command goes on from here.", "yellow")
+            say("Interrupted." + " The same command goes on from here." * (command.__name__ in RESUMING), "yellow")
             raise typer.Exit(INTERRUPTED) from None
 
     return run

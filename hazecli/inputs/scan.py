@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -48,6 +48,12 @@ def stem_of(item: Input) -> str:
     return str(name.with_suffix("")) if format_by_suffix(name) or item.format is None else item.name
 
 
+def with_suffix_in_stem(item: Input) -> Input:
+    """a.CR2 as a_cr2.CR2, so that its output does not get the name of the camera's a.jpg."""
+    name = Path(item.name)
+    return replace(item, name=str(name.with_stem(f"{name.stem}_{name.suffix[1:].lower()}")))
+
+
 def identity(path: Path) -> tuple[int, int] | None:
     """The same for every name of a file, through any link; None if there is no such file."""
     try:
@@ -67,6 +73,8 @@ def check_exists(path: Path) -> None:
 
 def examined(path: Path, name: Path) -> Input:
     try:
+        if path.is_fifo():
+            return Input(path, str(name), problem="it is a pipe, and those are read only as standard input (-)")
         if not path.is_file():
             return Input(path, str(name), problem="it is a broken link, or no regular file")
         return Input(path, str(name), identify(path))
@@ -88,7 +96,7 @@ class Scanner:
     def is_excluded(self, path: Path, name: Path) -> bool:
         """A glob matches the last part of `name`, or all of it, in either case. Counts what it leaves out."""
         texts = name.name.lower(), name.as_posix().lower()
-        if not any(fnmatchcase(text, glob.lower().rstrip("/")) for glob in self.exclude for text in texts):
+        if not any(fnmatchcase(text, Path(glob).as_posix().lower()) for glob in self.exclude for text in texts):
             return False
         self.result.passed_over["excluded"] += 1
         self.result.excluded.append(path)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hazecli.errors import UsageError
-from hazecli.options.checks import one_of
+from hazecli.options.checks import bare_suffix, convert, one_of
 from hazecli.tasks import task_name
 
 MOST_STRENGTH = 2.0
@@ -13,9 +13,9 @@ FORMATS = ("jpg", "jpeg", "png", "tif", "tiff", "webp", "avif", "heic", "bmp")  
 MOST_STOPS = 4.0
 
 
-def checked_region(numbers: Iterable[object]) -> tuple[int, ...]:
-    """Four whole numbers, which may be given as text."""
-    parts = [str(number).strip() for number in numbers]
+def checked_region(numbers: str | Iterable[object]) -> tuple[int, ...]:
+    """Four whole numbers, which may be given as the text "X,Y,W,H"."""
+    parts = [str(number).strip() for number in (numbers.split(",") if isinstance(numbers, str) else numbers)]
     if len(parts) != 4 or not all(part.isdecimal() for part in parts) or 0 in map(int, parts[2:]):
         raise UsageError(f"a region is X,Y,W,H in whole pixels, with W and H above 0; not {','.join(parts)}")
     return tuple(map(int, parts))
@@ -31,6 +31,7 @@ class PhotoOptions:
     region: tuple[int, ...] | None = None  # x, y, width and height in pixels of the part to judge by
 
     def __post_init__(self) -> None:
+        convert(self, strength=float, denoise=float, exposure=float, region=checked_region)
         object.__setattr__(self, "task", task_name(self.task))
         if not 0 <= self.strength <= MOST_STRENGTH:
             raise UsageError(f"strength is from 0 to {MOST_STRENGTH:g}; not {self.strength}")
@@ -38,8 +39,6 @@ class PhotoOptions:
             raise UsageError(f"denoise is from 0 to 1; not {self.denoise}")
         if not abs(self.exposure) <= MOST_STOPS:
             raise UsageError(f"exposure is from -{MOST_STOPS:g} to {MOST_STOPS:g} stops; not {self.exposure}")
-        if self.region is not None:
-            object.__setattr__(self, "region", checked_region(self.region))
 
     @property
     def denoising(self) -> float | None:
@@ -59,8 +58,7 @@ class SaveOptions:
     strip: bool = False  # drop all metadata but the colour profile
 
     def __post_init__(self) -> None:
-        if self.format is not None:
-            object.__setattr__(self, "format", self.format.lower().lstrip("."))
+        convert(self, format=bare_suffix, depth=int, quality=int)
         one_of("format", self.format, (None, *FORMATS))
         one_of("depth", self.depth, (None, 8, 16, 32))
         if self.quality is not None and not 1 <= self.quality <= 100:

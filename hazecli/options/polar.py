@@ -1,11 +1,12 @@
 """The options for polarization frames."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from hazecli.errors import UsageError
-from hazecli.options.checks import one_of
+from hazecli.options.checks import as_tuple, convert, one_of
 
 AngleOrder = tuple[int, int, int, int]  # polarizer angles in degrees: a 2x2 cell row by row, or a stack's pages
 ANGLES: AngleOrder = (0, 45, 90, 135)
@@ -19,8 +20,9 @@ OUTPUT_ENDINGS = {  # what follows the input's stem, in the order in which the f
 }
 
 
-def parse_layout(text: str) -> AngleOrder:
-    """From "90,45,135,0"; a slash or spaces may part the angles too."""
+def parse_layout(angles: str | Iterable[object]) -> AngleOrder:
+    """From four numbers, or from "90,45,135,0"; a slash or spaces may part the angles too."""
+    text = ",".join(map(str, as_tuple(angles)))
     words = re.split(r"[,/\s]+", text.strip())
     if sorted(words) != sorted(map(str, ANGLES)):
         raise UsageError(f"give each of the angles 0, 45, 90 and 135 once, such as 90,45,135,0; not {text!r}")
@@ -45,6 +47,8 @@ class PolarOptions:
     outputs: tuple[str, ...] = ("picture", "s0", "dolp", "aop", "preview")  # keys of OUTPUT_ENDINGS
 
     def __post_init__(self) -> None:
+        convert(self, layout=parse_layout, order=parse_layout, tiles=parse_layout, outputs=as_tuple)
+        convert(self, black_level=float, raw_size=lambda size: tuple(map(int, size)), dark=Path, flat=Path)
         one_of("sensor", self.sensor, ("auto", "mono", "colour"))
         one_of("method", self.method, ("network", "bilinear"))
         if self.method == "bilinear":
@@ -62,8 +66,5 @@ class PolarOptions:
             object.__setattr__(self, "pixel_format", name)
             if "bayerrg" in given and self.sensor == "auto":
                 object.__setattr__(self, "sensor", "colour")
-        for angles in (self.layout, self.order, self.tiles):
-            if angles is not None:
-                parse_layout(",".join(map(str, angles)))
         if not 0 <= self.black_level < 2**16:
             raise UsageError(f"the black level is from 0 to 65535; not {self.black_level}")

@@ -5,14 +5,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hazecli.errors import UsageError
-from hazecli.options.checks import one_of
+from hazecli.options.checks import as_tuple, convert, one_of
 from hazecli.options.photo import FORMATS, PhotoOptions, SaveOptions
 from hazecli.options.polar import PolarOptions
 from hazecli.options.video import VIDEO_SUFFIXES, VideoOptions
 
 MAX_MEGAPIXELS = 260.0
 SPELLINGS = {"jpeg": "jpg", "tiff": "tif"}
-FILE_SUFFIXES = (*(f".{format}" for format in FORMATS), *VIDEO_SUFFIXES, ".gif", ".jxl", ".exr", ".dng", ".heif")
+UNWRITTEN = "dng exr flv gif heif hif jfif jp2 jpe jxl mpeg mpg npy pgm pnm ppm wmv"  # refused, and no folder's name
+FILE_SUFFIXES = (*(f".{format}" for format in (*FORMATS, *UNWRITTEN.split())), *VIDEO_SUFFIXES)
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Hardware:
     backend: str | None = None
 
     def __post_init__(self) -> None:
+        convert(self, device=str)  # it may be a torch.device
         if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", self.device):
             raise UsageError(f"device is auto, cpu, cuda, cuda:N or mps; not {self.device!r}")
         one_of("backend", self.backend, (None, "onnx", "torch"))
@@ -51,6 +53,7 @@ class BatchOptions:
     output_name: str | None = None  # of the output of a single input, in `output`; its suffix gives the format
 
     def __post_init__(self) -> None:
+        convert(self, output=Path, report=Path, exclude=as_tuple)
         one_of("kind", self.kind, ("auto", "photo", "dofp"))
         if self.output_name and not self.output_name.lower().endswith(VIDEO_SUFFIXES):
             save = replace(self.save, format=self.output_name.rpartition(".")[2])

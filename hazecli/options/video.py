@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from hazecli.errors import UsageError
-from hazecli.options.checks import one_of
+from hazecli.options.checks import bare_suffix, convert, one_of
 
 CONTAINERS = ("mp4", "m4v", "mov", "mkv", "webm", "avi", "ts", "mts", "m2ts", "y4m")
 VIDEO_SUFFIXES = tuple(f".{container}" for container in CONTAINERS)
@@ -26,6 +26,7 @@ class VideoOptions:
     container: str | None = None  # one of CONTAINERS; the input's if not given
 
     def __post_init__(self) -> None:
+        convert(self, start=float, end=float, reconnect=float, container=bare_suffix)
         one_of("container", self.container, (None, *CONTAINERS))
         if not 0 <= self.start < (math.inf if self.end is None else self.end):
             raise UsageError(f"a time range ends after it starts; not {self.start} to {self.end}")

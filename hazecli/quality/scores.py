@@ -1,7 +1,7 @@
 """All the scores of one image."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from hazecli.errors import HazeError, UsageError
 from hazecli.imaging.channels import checked_photo
+from hazecli.options.checks import as_tuple
 from hazecli.quality import fidelity, plain
 from hazecli.quality.external import PyiqaMetric
 from hazecli.quality.niqe import niqe
@@ -33,6 +34,11 @@ class Scores:
 
     def __getitem__(self, name: str) -> float | None:
         return self.values[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.values)
+
+    keys = __iter__  # for dict(scores)
 
     def add(self, name: str, metric: Metric, *images: np.ndarray) -> None:
         try:
@@ -81,6 +87,7 @@ def score(
     Images are as for `hazecli.enhance`. Alpha is not scored. `niqe_window`, a height and a width, saves time by
     limiting NIQE to the middle of the image.
     """
+    metrics = as_tuple(metrics)
     score_names(reference is not None, metrics)
     images, scores = [checked_photo(np.asarray(x)) for x in (image, reference) if x is not None], Scores()
     check_same_size(images[0], images[-1])

@@ -1,20 +1,23 @@
 """Scoring files and folders: what `hazecli score` does, without the printing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from hazecli.batch.flow import PixelBudget, cause, in_order
 from hazecli.errors import HazeError, UsageError
 from hazecli.files.image.decode import read_photo
 from hazecli.files.limits import Admit
-from hazecli.inputs.scan import Input, scan
+from hazecli.inputs.scan import Input, identity, scan
 from hazecli.options import MAX_MEGAPIXELS
 from hazecli.quality.maps import MAP_SCORES
 from hazecli.quality.scores import Scores, external, score, score_names
-from hazecli.scoring.maps import map_kind, score_map_file, unscored_names
-from hazecli.scoring.partners import Partners
+from hazecli.scoring.maps import map_kind, map_measure, read_map, unscored_names
+from hazecli.scoring.partners import Partners, blaming, earlier_photo
 
 
 @dataclass
@@ -46,9 +49,9 @@ class Scoring:
         recursive: bool = False,
         max_megapixels: float = MAX_MEGAPIXELS,
     ) -> None:
-        self.scan = scan(paths, recursive)
-        self.reference = Partners("reference", reference, recursive) if reference else None
-        self.before = Partners("earlier version", before, recursive) if before else None
+        self.scan, self.whole_folders = scan(paths, recursive), any(path.is_dir() for path in paths)
+        self.reference = Partners("reference", reference, recursive, self.scan.inputs) if reference else None
+        self.before = Partners("earlier version", before, recursive, self.scan.inputs) if before else None
         self.maps = {item: kind for item in self.scan.inputs if (kind := map_kind(item))}
         self.unscored = unscored_names(self.scan.inputs, self.maps)
         self.inputs = [item for item in self.scan.inputs if self.is_scored(item)]
@@ -78,11 +81,12 @@ class Scoring:
         return in_order(self.score_file, self.inputs, 1 if self.metrics else None)  # torch has threads of its own
 
     def unpaired(self) -> Iterator[tuple[Path, str]]:
-        """Files on either side that have no partner, and what they lack."""
+        """Inputs that have no partner, and what they lack; if folders are scored, also partners that have no input."""
         for partners in filter(None, (self.reference, self.before)):
             yield from ((item.path, partners.role) for item in self.inputs if not partners.matches(item))
-            used = {other for item in self.scan.inputs for other in partners.matches(item)}
-            yield from ((other.path, "input") for other in partners.items if other not in used)
+            if self.whole_folders:  # which may lie inside the partners' folder
+                used = {identity(other.path) for item in self.scan.inputs for other in (item, *partners.matches(item))}
+                yield from ((other.path, "input") for other in partners.items if identity(other.path) not in used)
 
     def score_file(self, item: Input) -> Scored:
         with self.budget.share() as admit:
@@ -92,21 +96,31 @@ class Scoring:
                 reference, before = (
                     partners.of(item) if partners else None for partners in (self.reference, self.before)
                 )
-                versions = [item.path, *filter(None, [before])]
-                if item in self.maps and reference:
-                    scores = [score_map_file(self.maps[item], path, reference, admit) for path in versions]
-                else:
-                    scores = self.score_photos(versions, reference, admit)
-                return Scored(item.path, scores[0], scores[1] if before else None)
+                with blaming("reference", reference):
+                    measure = self.measure_for(item, reference, admit)
+                scored = Scored(item.path, measure((read_map if item in self.maps else read_photo)(item.path, admit)))
+                with blaming("earlier version", before):
+                    if before and item in self.maps:
+                        scored.before = measure(read_map(before.path, admit))
+                    elif before and (photo := earlier_photo(before, admit)) is not None:
+                        scored.before = measure(photo)
+                    elif before:
+                        scored.scores.reasons["change"] = "its earlier version is a polarization frame"
+                return scored
             except Exception as error:
                 return Scored(item.path, error=cause(error))
 
-    def score_photos(self, paths: list[Path], reference: Path | None, admit: Admit) -> list[Scores]:
-        truth = read_photo(reference, admit) if reference else None
-        metrics = [name for name in self.metrics if reference or not external(name)[1].needs_reference]
-        scores = [score(read_photo(path, admit), truth, metrics) for path in paths]
-        for name in (name for name in self.names_by_kind["photo"] if name not in scores[0].values):
-            scores[0].values[name], scores[0].reasons[name] = None, "it has no reference"
+    def measure_for(self, item: Input, reference: Input | None, admit: Admit) -> Callable[[np.ndarray], Scores]:
+        """Reads the reference, and gives the function that scores a version of `item`."""
+        if item in self.maps and reference:
+            return map_measure(self.maps[item], reference.path, admit)
+        return partial(self.score_photo, truth=read_photo(reference.path, admit) if reference else None)
+
+    def score_photo(self, photo: np.ndarray, truth: np.ndarray | None) -> Scores:
+        metrics = [name for name in self.metrics if truth is not None or not external(name)[1].needs_reference]
+        scores = score(photo, truth, metrics)
+        for name in (name for name in self.names_by_kind["photo"] if name not in scores.values):
+            scores.values[name], scores.reasons[name] = None, "it has no reference"
         return scores
 
     def row(self, scored: Scored) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """Telling the files that `polar` writes from photos, and scoring its maps."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -41,7 +43,8 @@ def read_map(path: Path, admit: Admit) -> np.ndarray:
     return (np.dstack(list(values)) if values.ndim == 4 else values).astype(np.float32, copy=False)
 
 
-def score_map_file(kind: str, path: Path, reference: Path, admit: Admit) -> Scores:
+def map_measure(kind: str, reference: Path, admit: Admit) -> Callable[[np.ndarray], Scores]:
+    """The function that scores a map against the file `reference`, and for AoP by the DoLP map beside that."""
     dolp = reference.with_name(re.sub(r"_aop(?=\.\w+$)", "_dolp", reference.name))
     true_dolp = read_map(dolp, admit) if kind == "aop" and dolp != reference and dolp.is_file() else None
-    return score_map(kind, read_map(path, admit), read_map(reference, admit), true_dolp)
+    return partial(score_map, kind, reference=read_map(reference, admit), true_dolp=true_dolp)

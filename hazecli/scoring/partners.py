@@ -1,27 +1,60 @@
 """Pairing files by name."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+
+from hazecli.batch.flow import cause
 from hazecli.errors import HazeError
-from hazecli.inputs.scan import Input, scan, stem_of
+from hazecli.files.formats import CAMERA_RAW, HEADERLESS
+from hazecli.files.image.decode import single_page
+from hazecli.files.limits import Admit
+from hazecli.files.picture import Picture
+from hazecli.inputs.loading import load
+from hazecli.inputs.scan import Input, scan, stem_of, with_suffix_in_stem
+from hazecli.options import PolarOptions
 
 
 class Partners:
-    """The files of a folder, found by an input's name: with its suffix if there is such a file, or else with any."""
+    """The files of a folder, found by an input's name: with its suffix if there is such a file, or else with any.
 
-    def __init__(self, role: str, path: Path, recursive: bool) -> None:
+    Of a camera's RAW and JPEG, the one that is not named as one of the `inputs` is the partner of the other input.
+    """
+
+    def __init__(self, role: str, path: Path, recursive: bool, inputs: Sequence[Input]) -> None:
         self.role, self.items = role, scan([path], recursive).inputs
         self.single, self.by_stem = not path.is_dir(), defaultdict(list)
         for item in self.items:
             self.by_stem[stem_of(item)].append(item)
+            if item.format is CAMERA_RAW:
+                self.by_stem[stem_of(with_suffix_in_stem(item))].append(item)
+        self.taken = {item.name for item in inputs}
 
     def matches(self, item: Input) -> list[Input]:
         alike = self.items if self.single else self.by_stem.get(stem_of(item), [])
-        return [other for other in alike if other.name == item.name] or alike
+        same = [other for other in alike if other.name == item.name]
+        return same or [other for other in alike if other.name not in self.taken] or alike
 
-    def of(self, item: Input) -> Path | None:
+    def of(self, item: Input) -> Input | None:
         """The input's one partner, if it has any."""
         if len(found := self.matches(item)) > 1:
             raise HazeError(f"both {found[0].path} and {found[1].path} could be its {self.role}")
-        return found[0].path if found else None
+        return found[0] if found else None
+
+
+@contextmanager
+def blaming(role: str, partner: Input | None) -> Iterator[None]:
+    """Names `partner` in the error of a block that reads it, so that the fault is not taken for the input's."""
+    try:
+        yield
+    except (HazeError, OSError) as error:
+        raise HazeError(f"its {role} {partner and partner.path}: {cause(error)}") from error
+
+
+def earlier_photo(item: Input, admit: Admit) -> np.ndarray | None:
+    """As `read_photo`; None for a polarization frame, whose raw values do not compare with a picture."""
+    loaded = None if item.format is HEADERLESS else load(item, "auto", PolarOptions(), admit)
+    return single_page(loaded) if isinstance(loaded, Picture) else None

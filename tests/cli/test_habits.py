@@ -116,6 +116,12 @@ def test_a_raw_file_and_its_jpeg_twin_are_both_written(cli):
         "b.jpg": 96,
     }
     assert {row["status"] for row in cli("enhance", "in", "--format", "jpg", "--json").rows} == {"skipped"}
+    cli("enhance", "in", "-o", "own-formats")
+    for folder in ("enhanced", "own-formats"):
+        run = cli("score", folder, "--before", "in", "--json")
+        before = [row["brightness"] - row["brightness_change"] for row in run.rows]
+        assert before[1] == pytest.approx(before[2]) != before[0]  # the two RAW files are alike
+        assert "No partner" not in run.err
 
 
 def test_the_frames_of_a_sequence_are_decoded_once_and_to_the_same_result(cli, monkeypatch):
@@ -139,3 +145,25 @@ def test_a_closed_standard_output_matters_only_to_results(cli, call, status):
     assert run.returncode == status
     assert run.stderr.endswith("Error: standard output was closed before all was written\n") == bool(status)
     assert "Traceback" not in run.stderr
+
+
+def test_a_name_beyond_the_encoding_of_standard_output_is_spelled_out(cli):
+    save("a.png", PHOTO).rename("雾.png")
+    run = subprocess.run([*PROGRAM, "score", "."], capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert (run.returncode, rb"\u96fe.png" in run.stdout) == (0, True)
+
+
+def test_a_named_pipe_is_told_from_a_broken_file(cli):
+    os.mkfifo("pipe")
+    assert "standard input" in cli("enhance", "pipe", status=1).err
+
+
+@pytest.mark.parametrize("name", ["a.jfif", "a.ppm", "a.mpg"])
+def test_an_output_in_a_format_that_is_not_written_is_no_folder(cli, name):
+    assert "format is one of" in cli("enhance", save("a.png", PHOTO), "-o", name, status=2).err
+
+
+def test_an_excluded_path_may_be_written_as_a_shell_completes_it(cli):
+    for name in ("a.png", "thumbs/a.png"):
+        save(name, PHOTO)
+    assert len(cli("enhance", ".", "-r", "--exclude", "./thumbs/", "--dry-run", "--json").rows) == 1

@@ -130,3 +130,32 @@ def test_pyiqa_metrics(cli):
     assert 0 < row["gmsd"] < 0.2 < row["piqe"]
     assert "needs a reference" in cli("score", "--metric", "gmsd", status=2).err
     assert "no metric" in cli("score", "--metric", "nonsense", status=2).err
+
+
+@pytest.mark.parametrize(("option", "role"), [("--reference", "reference"), ("--before", "earlier version")])
+def test_a_broken_partner_is_named(cli, option, role):
+    Path("a.png").write_bytes(save("enhanced/a.png", PHOTO).read_bytes()[:900])
+    assert f"its {role} a.png: " in cli("score", option, ".", status=1).err
+
+
+def test_only_files_that_were_to_be_paired_are_listed_as_unpaired(cli):
+    for name in ("a.png", "b.png", "enhanced/a.png"):
+        save(name, clean(64, 48))
+    assert cli("score", "-r", "--before", ".", "--json").err.splitlines() == ["No partner: b.png has no input"]
+    assert not cli("score", "enhanced/a.png", "--before", ".", "--json").err
+
+
+def test_a_picture_has_no_change_from_its_polarization_frame(cli):
+    angles = malus(scene_s0(), 0.4, 30)
+    save("frames/mosaic.png", codes(mosaic_of(angles)))
+    tifffile.imwrite("frames/stack.tif", codes(np.stack(list(angles.values()))), photometric="minisblack")
+    for name in ("mosaic", "stack"):
+        save(f"enhanced/{name}.png", PHOTO)
+    rows = cli("score", "--before", "frames", "--json").rows
+    assert [(row["niqe"] > 0, row["niqe_change"]) for row in rows] == [(True, None)] * 2
+
+
+def test_scores_make_a_dict():
+    scores = hazecli.score(PHOTO[:64, :64])
+    assert "haze" in scores
+    assert dict(scores) == scores.values
