@@ -22,7 +22,7 @@ class Step:
 
     def __init__(self, state: State, trainer: Trainer) -> None:
         self.state, self.trainer = state, trainer
-        self.weights, self.averages = list(state.network.parameters()), list(state.average.parameters())
+        self.weights, self.averages = (list[Tensor](each.parameters()) for each in (state.network, state.average))
         self.rate, self.renewal = (self.weights[0].new_zeros(()) for _ in range(2))  # a graph would freeze numbers
         for optimizer in state.optimizers:
             for group in optimizer.param_groups:

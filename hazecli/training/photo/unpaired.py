@@ -146,7 +146,8 @@ class Comparison:
         haze = (old * bright_and_flat).mean((2, 3), True) / bright_and_flat.mean((2, 3), True)
         cast = haze * share_along(old, haze).clamp(0, 1.2)  # no more than a block has, or it would turn the other way
         own = old - cast
-        cast = cast * torch.lerp(self.aim.cast_kept, self.aim.strong_cast_kept, ramp(length(haze), 0, STRONG_CAST))
+        strength = ramp(length(haze), 0, STRONG_CAST)
+        cast = cast * (self.aim.cast_kept + strength * (self.aim.strong_cast_kept - self.aim.cast_kept))
         faint = ramp(self.contrast, *OBJECTS) / (1 + (length(own) / VIVID) ** 2)
         least = 1 + (self.aim.saturation - 1) * faint
         saturation = share_along(new.detach() - cast, own).clamp(least, 1.25 * least)
