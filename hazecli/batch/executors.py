@@ -4,15 +4,12 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from pathlib import Path
-from typing import Protocol, Self, TypeVar
+from typing import Protocol, Self
 
 from hazecli.batch.flow import OrderedPool
 from hazecli.batch.handlers.base import Progress
 from hazecli.batch.models import Models
 from hazecli.batch.worker import Run, Worker
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 class Executor(Protocol):
@@ -22,7 +19,7 @@ class Executor(Protocol):
 
     def __exit__(self, *_: object) -> None: ...
 
-    def map(self, work: Callable[[Worker, T], R], items: Iterable[T], lost: Callable[[T], R]) -> Iterator[R]:
+    def map[T, R](self, work: Callable[[Worker, T], R], items: Iterable[T], lost: Callable[[T], R]) -> Iterator[R]:
         """Results in order. `lost` gives the result for an item that ends every process which takes it."""
 
 
@@ -43,5 +40,5 @@ class ThreadExecutor:
         self.stopping.set()
         self.pool.__exit__()
 
-    def map(self, work: Callable[[Worker, T], R], items: Iterable[T], lost: Callable[[T], R]) -> Iterator[R]:
+    def map[T, R](self, work: Callable[[Worker, T], R], items: Iterable[T], lost: Callable[[T], R]) -> Iterator[R]:
         return self.pool.in_order(lambda item: work(self.worker, item), items)

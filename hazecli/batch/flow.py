@@ -5,14 +5,11 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 from hazecli.errors import HazeError
 from hazecli.files.limits import Admit, check_size
 from hazecli.runtime.tiles import cores
 
-T = TypeVar("T")
-R = TypeVar("R")
 MOST_FILES_AT_ONCE = 16
 FILES_AHEAD = 4  # for each thread, so that one slow file does not idle the others
 PIXELS_AT_ONCE = 50_000_000  # a larger image runs alone
@@ -23,7 +20,7 @@ def file_threads() -> int:
     return min(cores() + 1, MOST_FILES_AT_ONCE)
 
 
-def read_ahead(items: Iterable[T], count: int) -> Iterator[T]:
+def read_ahead[T](items: Iterable[T], count: int) -> Iterator[T]:
     """The same items, each given once `count` have been taken and not yet given."""
     pending = deque[T]()
     for item in items:
@@ -34,7 +31,7 @@ def read_ahead(items: Iterable[T], count: int) -> Iterator[T]:
         yield pending.popleft()
 
 
-def ordered(submit: Callable[[T], Future[R]], items: Iterable[T], ahead: int) -> Iterator[R]:
+def ordered[T, R](submit: Callable[[T], Future[R]], items: Iterable[T], ahead: int) -> Iterator[R]:
     """The results in the order of the items, with at most `ahead` of them under way."""
     return (future.result() for future in read_ahead(map(submit, items), ahead))
 
@@ -49,11 +46,11 @@ class OrderedPool(ThreadPoolExecutor):
     def __exit__(self, *_: object) -> None:
         self.shutdown(cancel_futures=True)
 
-    def in_order(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    def in_order[T, R](self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         return ordered(lambda item: self.submit(work, item), items, FILES_AHEAD * self.threads)
 
 
-def in_order(work: Callable[[T], R], items: Iterable[T], threads: int | None = None) -> Generator[R, None, None]:
+def in_order[T, R](work: Callable[[T], R], items: Iterable[T], threads: int | None = None) -> Generator[R]:
     """Closing the iterator drops what has not begun."""
     with OrderedPool(threads) as pool:
         yield from pool.in_order(work, items)

@@ -34,7 +34,7 @@ def parse_entry(line: bytes) -> Entry | None:
     try:
         entry = Entry(**{"fingerprint" if key == STORED_KEY else key: x for key, x in json.loads(line).items()})
         texts = (entry.fingerprint, entry.kind, entry.task, *entry.outputs.values())
-    except (ValueError, TypeError, AttributeError, RecursionError):
+    except ValueError, TypeError, AttributeError, RecursionError:
         return None
     return entry if entry.format == FORMAT and entry.outputs and all(isinstance(x, str) for x in texts) else None
 

@@ -5,11 +5,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from hazecli.quality.scores import Scores
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -46,7 +44,7 @@ class Outcome:
         finally:
             self.stages[stage] = self.stages.get(stage, 0) + time.perf_counter() - sum(self.stages.values()) - start
 
-    def timed(self, stage: str, items: Iterable[T]) -> Iterator[T]:
+    def timed[T](self, stage: str, items: Iterable[T]) -> Iterator[T]:
         """The items, with the wait for each counted to `stage`."""
         rest = iter(items)
         while True:

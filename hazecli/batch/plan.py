@@ -72,7 +72,7 @@ def true_kind(item: Input, options: BatchOptions) -> str:
         if item.is_video:
             return video_kind(item, options, admit)
         loaded = load(item, "auto", options.polar, admit)
-    except (HazeError, OSError):
+    except HazeError, OSError:
         return "photo"
     return "dofp" if isinstance(loaded, Frame) else "photo"
 

@@ -112,7 +112,7 @@ class Report:
         self.statuses: Counter[str] = Counter()
         self.scores: dict[str, list[tuple[float, float]]] = defaultdict(list)
 
-    def __enter__(self) -> "Report":
+    def __enter__(self) -> Report:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self.spool = tempfile.TemporaryFile(dir=self.path.parent)

@@ -44,11 +44,11 @@ class Batch:
     def plan(self) -> Scan:
         return plan(self.paths, self.options)
 
-    def rounds(self) -> Generator[list[Input], None, None]:
+    def rounds(self) -> Generator[list[Input]]:
         """The inputs, in groups that are worked off one after another."""
         yield self.scan.inputs
 
-    def __iter__(self) -> Generator[Outcome, None, None]:
+    def __iter__(self) -> Generator[Outcome]:
         options, run = self.options, Run(self.options, secrets.token_hex(8), len(self))
         store, smoother = store_for(options, run.name), SequenceSmoother(self.models)
         with ExitStack() as stack:
@@ -73,7 +73,7 @@ class Batch:
     def work_items(self, inputs: list[Input], executor: Executor, smoother: SequenceSmoother) -> Iterator[WorkItem]:
         smoothed: Iterator[Smoothed | None] = repeat(None)
         if self.options.sequence:
-            smoothed = map(smoother, inputs, executor.map(Worker.predict, inputs, lambda _: None))
+            smoothed = map(smoother, inputs, executor.map(Worker.predict, inputs, lambda _: None), strict=True)
         return (WorkItem(item, item in self.sample, next(smoothed)) for item in inputs)
 
     def lost(self, work: WorkItem) -> tuple[Outcome, str | None]:

@@ -46,7 +46,7 @@ class Watch(Batch):
         self.claims: dict[str, set[Input]] = defaultdict(set)  # a name in the output folder: who writes or is it
         return Scan()
 
-    def rounds(self) -> Generator[list[Input], None, None]:
+    def rounds(self) -> Generator[list[Input]]:
         with Arrivals(self.paths, self.options.recursive) as arrivals:
             yield []  # an output folder that cannot be written shows at once
             self.add_present(arrivals)

@@ -32,7 +32,7 @@ class Summary:
         self.devices: set[str] = set()
         self.scored = 0
 
-    def add(self, outcome: "Outcome") -> None:
+    def add(self, outcome: Outcome) -> None:
         self.statuses[outcome.status] += 1
         self.devices.update([outcome.device] if outcome.device else [])
         self.found.update([outcome.found] if outcome.found else [])
@@ -78,7 +78,7 @@ class Summary:
             print_table(["", *self.scores], [["before", *means[0]], ["after", *means[1]]])
 
 
-def say_outcome(outcome: "Outcome", listed: bool) -> None:
+def say_outcome(outcome: Outcome, listed: bool) -> None:
     """Its error and notes; if `listed`, a line for a good file too."""
     if outcome.error:
         say(f"{outcome.input}: {outcome.error}", "red")
@@ -88,7 +88,7 @@ def say_outcome(outcome: "Outcome", listed: bool) -> None:
         say(f"{outcome.input}: note: {note}", "yellow")
 
 
-def send(outcome: "Outcome", stream: TextIO) -> None:
+def send(outcome: Outcome, stream: TextIO) -> None:
     """Copies the main output to `stream`, and names it - in the outcome."""
     main, *others = outcome.outputs
     if outcome.status == "ok":

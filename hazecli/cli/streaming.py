@@ -39,11 +39,11 @@ def stopping_on_signals(stop: Callable[[], bool]) -> Iterator[list[int]]:
             signal.signal(number, handler)
 
 
-def counts(outcome: "Outcome") -> str:
+def counts(outcome: Outcome) -> str:
     return f"{outcome.frames} frames" + f", {outcome.dropped} dropped" * (outcome.dropped > 0)
 
 
-def stream_and_print(source: "str | Pipe | Path", options: BatchOptions, as_json: bool, piped_out: bool) -> None:
+def stream_and_print(source: str | Pipe | Path, options: BatchOptions, as_json: bool, piped_out: bool) -> None:
     """With `piped_out` the video goes to standard output, and the JSON to standard error."""
     stream = require("hazecli.batch.video.stream", "video", "video")
     with results_only() as results, progress_bar(counted=False) as bar:

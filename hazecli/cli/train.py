@@ -20,7 +20,7 @@ TaskFolders = list[str] | None
 RunFolder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="For the checkpoint and the model.")]
 
 
-def parse_source(kind: str, text: str) -> "Source":
+def parse_source(kind: str, text: str) -> Source:
     """From "TASK=DIR" or "DIR"."""
     from hazecli.training.recipe import Source
 
@@ -75,7 +75,7 @@ def train(
     with progress_bar(counted=False) as bar:
         line = bar.add_task("reading the data", total=1)
 
-        def tell(update: "Update") -> None:
+        def tell(update: Update) -> None:
             where = "at the start" if update.loss is None else f"step {update.progress.step}, loss {update.loss:.4f}"
             bar.update(line, completed=update.progress.done, description=where)
             if update.scores:

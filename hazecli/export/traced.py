@@ -49,16 +49,16 @@ class Traced(NDArrayOperatorsMixin):
     def stored_axis(self, axis: int) -> int:
         return axis % self.ndim + max(0, 2 - self.ndim)
 
-    def then(self, shape: tuple[int, ...], operator: str, *others: str, **attributes: Any) -> "Traced":
+    def then(self, shape: tuple[int, ...], operator: str, *others: str, **attributes: Any) -> Traced:
         """The result, of `shape`, of a node whose first input is this array."""
         return replace(self, name=self.builder.node(operator, self.name, *others, **attributes), shape=shape)
 
-    def astype(self, dtype: DTypeLike, **_: object) -> "Traced":
+    def astype(self, dtype: DTypeLike, **_: object) -> Traced:
         """Integers are not negative, so rounding down equals NumPy's truncation."""
         rounds = np.issubdtype(dtype, np.integer) and self.dtype.kind == "f"
         return replace(self.then(self.shape, "Floor") if rounds else self, dtype=np.dtype(dtype))
 
-    def reshape(self, *shape: Any) -> "Traced":
+    def reshape(self, *shape: Any) -> Traced:
         new = self.blank.reshape(*shape).shape
         return (
             replace(self, shape=new)
@@ -66,16 +66,16 @@ class Traced(NDArrayOperatorsMixin):
             else self.then(new, "Reshape", self.builder.integers(stored_shape(new)))
         )
 
-    def transpose(self, *axes: int) -> "Traced":
+    def transpose(self, *axes: int) -> Traced:
         return self.then(self.blank.transpose(axes).shape, "Transpose", perm=axes)
 
-    def copy(self) -> "Traced":
+    def copy(self) -> Traced:
         return self
 
-    def __getitem__(self, index: Any) -> "Traced":
+    def __getitem__(self, index: Any) -> Traced:
         return TRANSLATIONS[np.ndarray.__getitem__](self, index)
 
-    def __getattr__(self, name: str) -> Callable[..., "Traced"]:
+    def __getattr__(self, name: str) -> Callable[..., Traced]:
         if name not in METHODS:
             raise AttributeError(f"a traced array has no {name}")
         return lambda *arguments, **keywords: getattr(np, name)(self, *arguments, **keywords)
@@ -83,7 +83,7 @@ class Traced(NDArrayOperatorsMixin):
     def __len__(self) -> int:
         return self.shape[0]
 
-    def __iter__(self) -> Iterator["Traced"]:
+    def __iter__(self) -> Iterator[Traced]:
         return (self[n] for n in range(len(self)))
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, out: object = None) -> Any:

@@ -32,7 +32,7 @@ class Pipe(io.RawIOBase):
         self.replay = io.BytesIO(self.head)
 
     @classmethod
-    def standard_input(cls) -> "Pipe":
+    def standard_input(cls) -> Pipe:
         """Unbuffered: a buffer would hold frames back, and a thread that waits in it would keep Python from exiting."""
         if sys.stdin is None or sys.stdin.isatty():
             raise UsageError("nothing is piped to standard input")

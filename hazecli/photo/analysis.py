@@ -49,7 +49,7 @@ class Analysis:
     def changes_nothing(self) -> bool:
         return self.task in ("none", "denoise") and self.maps is None and not (self.denoising or self.exposure)
 
-    def chosen(self, asked: str, probabilities: np.ndarray | None) -> "Analysis":
+    def chosen(self, asked: str, probabilities: np.ndarray | None) -> Analysis:
         """With its confidence, if the task that was `asked` for is auto."""
         if asked != "auto" or probabilities is None:
             return self

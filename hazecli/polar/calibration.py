@@ -55,7 +55,7 @@ class Calibration:
     gain: np.ndarray | None = None  # factors around 1
 
     @classmethod
-    def of(cls, darks: Frames | None, flats: Frames | None, options: PolarOptions) -> "Calibration":
+    def of(cls, darks: Frames | None, flats: Frames | None, options: PolarOptions) -> Calibration:
         """From frames taken with no light, and of even, unpolarized light. An array is one frame."""
         darks, flats = ([frames] if isinstance(frames, np.ndarray) else frames for frames in (darks, flats))
         if darks is not None and options.black_level:

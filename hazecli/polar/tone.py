@@ -15,7 +15,7 @@ class ToneCurve:
     white: float  # L_wmax
 
     @classmethod
-    def fit(cls, s0: np.ndarray) -> "ToneCurve":
+    def fit(cls, s0: np.ndarray) -> ToneCurve:
         step = max(1, int((s0.size / SAMPLES) ** 0.5))
         sample = s0[::step, ::step].clip(0)
         world = float(np.exp(np.log(sample + max(DELTA_SHARE * sample.mean(), 1e-9)).mean()))

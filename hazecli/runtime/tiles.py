@@ -7,14 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import product
-from typing import TypeVar
 
 import cv2
 import numpy as np
 
 from hazecli.imaging.pixels import Window
 
-T = TypeVar("T")
 THREADS_VARIABLE = "HAZECLI_THREADS"
 SMALLEST_TILE = 64
 
@@ -31,7 +29,7 @@ def pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(cores(), "hazecli-tile")
 
 
-def in_parallel(work: Callable[[T], None], items: Iterable[T]) -> None:
+def in_parallel[T](work: Callable[[T], None], items: Iterable[T]) -> None:
     """`work` must not call this function itself."""
     first, *rest = items
     if rest:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -20,7 +19,6 @@ from hazecli.inputs.scan import Input, scan, stem_of
 from hazecli.options import PolarOptions
 from hazecli.polar.frame import Frame
 
-T = TypeVar("T")
 CACHED_BYTES = 2_000_000_000  # of each folder
 
 
@@ -36,7 +34,7 @@ class HoldOut:
 MANY_PHOTOS, FEW_SCENES = HoldOut(5, 20, 10), HoldOut(1, 10, 3)
 
 
-def split(items: Sequence[T], validation: bool, rule: HoldOut = MANY_PHOTOS) -> list[T]:
+def split[T](items: Sequence[T], validation: bool, rule: HoldOut = MANY_PHOTOS) -> list[T]:
     """The training or the validation part. A short list gives its last item to validation; a single item is both."""
     held = {n for n in range(len(items)) if n // rule.block % rule.period == rule.which} or {len(items) - 1}
     return [item for n, item in enumerate(items) if (n in held) == validation] or list(items)

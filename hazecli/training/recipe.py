@@ -72,10 +72,10 @@ class Recipe:
         return ARCHITECTURES[self.architecture].pipeline
 
     @classmethod
-    def from_dict(cls, table: dict[str, Any]) -> "Recipe":
+    def from_dict(cls, table: dict[str, Any]) -> Recipe:
         return cls(**{**table, "sources": tuple(Source(**source) for source in table.get("sources", ()))})
 
-    def rooted(self, data: Path) -> "Recipe":
+    def rooted(self, data: Path) -> Recipe:
         """With the folders of the sources taken as relative to `data`. A folder of depth maps may be missing."""
 
         def rooted(source: Source) -> Source:

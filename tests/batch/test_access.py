@@ -65,7 +65,7 @@ def test_an_access_list_s_mask_is_no_permission_of_the_group(cli):
     content = struct.pack("<I", 2) + b"".join(struct.pack("<HHI", *entry) for entry in entries)
     try:
         os.setxattr("a.png", "system.posix_acl_access", content)
-    except (AttributeError, OSError):
+    except AttributeError, OSError:
         pytest.skip("needs access lists")
     cli("enhance", "a.png")
     assert modes("a.png", "enhanced/a.png") == [0o640, 0o600]

@@ -3,12 +3,9 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 
-class Prefetcher(Generic[T]):
+class Prefetcher[T]:
     """Gives each item as soon as it is there, and holds at most `capacity` that were not yet asked for.
 
     When it is full the thread waits; but with `on_drop` the oldest item is dropped, and `on_drop` is told that one and

@@ -36,7 +36,7 @@ class Restoration(Protocol):
     found: str | None  # a mosaic's sensor and layout
     endings: list[str]  # of the outputs' names; one without a suffix is a video, and the others are TIFFs
 
-    def analyse(self, item: "Decoded") -> tuple[FrameFacts, Render]:
+    def analyse(self, item: Decoded) -> tuple[FrameFacts, Render]:
         """Takes the frames in order. The rendering may then run in any thread."""
 
 
@@ -44,11 +44,11 @@ class PhotoRestoration:
     pipeline, kind = "photo", "video"
     found: str | None = None
 
-    def __init__(self, video: "Video", models: Models, options: BatchOptions) -> None:
+    def __init__(self, video: Video, models: Models, options: BatchOptions) -> None:
         self.restorer, self.options, self.turns, self.endings = models.photo, options.photo, video.turns, [""]
         self.smoother, self.task, self.age = PhotoSmoother(self.restorer, options.photo), "", 0
 
-    def analyse(self, item: "Decoded") -> tuple[FrameFacts, Render]:
+    def analyse(self, item: Decoded) -> tuple[FrameFacts, Render]:
         shown = item.space.to_srgb(item.pixels)
         analysis = self.smoother(self.restorer.read(shown, self.options, self.turns))
         new_shot = self.smoother.new_shot
@@ -80,7 +80,7 @@ class MosaicSequence:
         return self.restorer(frame, self.options.dehaze, analysis)
 
 
-def decoded_level(code: float, video: "Video") -> float:
+def decoded_level(code: float, video: Video) -> float:
     """A grey value as the video stores it, on the scale of its decoded pixels, which fill 8 or 16 bits."""
     *gains, offset = video.coding.matrix(white_level(video.first.pixels.dtype))[0]
     return max(float((code - offset) / sum(gains)), 0.0)
@@ -89,17 +89,17 @@ def decoded_level(code: float, video: "Video") -> float:
 class MosaicRestoration:
     pipeline = "dofp"
 
-    def __init__(self, video: "Video", models: Models, options: BatchOptions) -> None:
+    def __init__(self, video: Video, models: Models, options: BatchOptions) -> None:
         self.options = replace(options.polar, black_level=decoded_level(options.polar.black_level, video))
         frame = read_frame(video.first.pixels, self.options)
         self.sequence = MosaicSequence(models.polar, self.options, load_calibration(self.options))
         self.kind, self.endings = frame.kind, mosaic_endings(options)
         self.found: str | None = frame.description
 
-    def analyse(self, item: "Decoded") -> tuple[FrameFacts, Render]:
+    def analyse(self, item: Decoded) -> tuple[FrameFacts, Render]:
         frame, analysis = self.sequence.analyse(item.pixels)
 
-        def content(name: str, result: PolarResult) -> "np.ndarray | Pages":
+        def content(name: str, result: PolarResult) -> np.ndarray | Pages:
             image = output_image(name, frame, result)
             if name in ("picture", "preview"):
                 return image
@@ -114,10 +114,10 @@ class MosaicRestoration:
         return FrameFacts(task, self.sequence.smoother.new_shot, dehazed=dehazed), render
 
 
-def holds_mosaics(video: "Video", options: BatchOptions) -> bool:
+def holds_mosaics(video: Video, options: BatchOptions) -> bool:
     """Under the kind `auto`, the first frame tells."""
     return options.kind == "dofp" or (options.kind == "auto" and looks_like_frame(video.first.pixels[..., :3]))
 
 
-def restoration_for(video: "Video", models: Models, options: BatchOptions) -> Restoration:
+def restoration_for(video: Video, models: Models, options: BatchOptions) -> Restoration:
     return (MosaicRestoration if holds_mosaics(video, options) else PhotoRestoration)(video, models, options)

@@ -66,7 +66,7 @@ def decode(path: Path, admit: Admit = check_size) -> Picture:
         raise HazeError("it is a video, which only hazecli enhance reads")
     try:
         return with_colour_space(DECODERS[format](path, admit))
-    except (HazeError, MemoryError):
+    except HazeError, MemoryError:
         raise
     except Exception as error:  # codecs raise all kinds
         detail = error.detail if isinstance(error, pyvips.Error) else str(error)

@@ -61,5 +61,5 @@ def no_data_value(page: TiffPage) -> float | None:
     """GDAL's, which is text; None if there is none, or it is no number."""
     try:
         return float(page.tags.valueof("GDAL_NODATA", "").replace(",", "."))
-    except (AttributeError, ValueError):
+    except AttributeError, ValueError:
         return None

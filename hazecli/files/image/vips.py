@@ -1,7 +1,6 @@
 """libvips, set up for a stream of files, and conversions between its images and arrays."""
 
 import logging
-from typing import TypeAlias
 
 import numpy as np
 import pyvips
@@ -13,7 +12,7 @@ pyvips.cache_set_max(0)
 pyvips.concurrency_set(1)  # files run in parallel already
 logging.getLogger("pyvips").setLevel(logging.ERROR)
 
-Image: TypeAlias = pyvips.Image
+Image = pyvips.Image
 BAND_FORMATS = {"uint8": "uchar", "uint16": "ushort", "float32": "float"}
 USUAL_RESOLUTION = (72 / 25.4, 72 / 25.4)  # pixels a millimetre
 

@@ -31,7 +31,7 @@ def indexed_classes(content: bytes, trailer: range) -> list[int]:
     index = Exif(content)
     try:
         entries = [struct.unpack_from(index.order + "3I", index.data, at) for at in index_entries(index)][1:]
-    except (struct.error, KeyError):
+    except struct.error, KeyError:
         return []
     return [kind >> 16 & 0xFF for kind, _, _ in entries] if all(entry[2] in trailer for entry in entries) else []
 

@@ -72,7 +72,7 @@ class Coding:
     color_trc: int
 
     @classmethod
-    def of(cls, frame: av.VideoFrame) -> "Coding":
+    def of(cls, frame: av.VideoFrame) -> Coding:
         name, rgb = frame.format.name, is_rgb(frame.format)
         full = name.startswith("yuvj") or (not frame.color_range and (rgb or name.startswith(("gray", "ya"))))
         matrix = IDENTITY if rgb else frame.colorspace or UNSPECIFIED

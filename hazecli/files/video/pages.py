@@ -17,7 +17,7 @@ class PageWriter:
     def __init__(self, path: Path | BinaryIO) -> None:
         self.tiff, self.notes = tifffile.TiffWriter(path, bigtiff=True), list[str]()
 
-    def __enter__(self) -> "PageWriter":
+    def __enter__(self) -> PageWriter:
         return self
 
     def __exit__(self, *_: object) -> None:

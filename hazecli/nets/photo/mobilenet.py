@@ -54,9 +54,9 @@ class MobileNet(nn.Module):
         super().__init__()
         self.stem, self.stages, width = nn.Conv2d(3, STEM_WIDTH, 3, 2, 1), nn.ModuleList(), STEM_WIDTH
         for shapes in STAGES:
-            inputs = (width, *(shape.outputs for shape in shapes))
-            self.stages.append(nn.Sequential(*map(InvertedResidual, inputs, shapes)))
-            width = inputs[-1]
+            inputs = (width, *(shape.outputs for shape in shapes[:-1]))
+            self.stages.append(nn.Sequential(*map(InvertedResidual, inputs, shapes, strict=True)))
+            width = shapes[-1].outputs
         self.requires_grad_(False)
 
     def forward(self, x: Tensor) -> list[Tensor]:

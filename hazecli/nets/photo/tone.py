@@ -29,7 +29,9 @@ class Recognizer(nn.Module):
     def __init__(self, widths: Sequence[int]) -> None:
         super().__init__()
         self.mobilenet = MobileNet()
-        self.projections = nn.ModuleList(map(partial(nn.Conv2d, kernel_size=1), TAP_WIDTHS, (*widths[1:], widths[-1])))
+        self.projections = nn.ModuleList(
+            map(partial(nn.Conv2d, kernel_size=1), TAP_WIDTHS, (*widths[1:], widths[-1]), strict=True)
+        )
         self.gist = perceptron(TAP_WIDTHS[-1], widths[-1])
         for layer in (*self.projections, self.gist[-1]):
             for parameter in layer.parameters():

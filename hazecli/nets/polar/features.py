@@ -22,7 +22,7 @@ class Features(NamedTuple):
     frame: Tensor  # (N, 12, 1, 1)
 
     @classmethod
-    def of(cls, stokes: Tensor) -> "Features":
+    def of(cls, stokes: Tensor) -> Features:
         """Airlight adds the same (S1, S2) to a texture's bright and dark parts, while a surface's own grows with S0.
 
         The slope of S1 over S0 within a cell tells the two apart.

@@ -35,7 +35,7 @@ class Scales(NamedTuple):
     floor: Tensor  # the S0 under which such a ratio means nothing
 
     @classmethod
-    def of(cls, s0: Tensor, variance: Tensor) -> "Scales":
+    def of(cls, s0: Tensor, variance: Tensor) -> Scales:
         base = s0.clamp(min=0) + DARK
         squared = 2 * variance / base
         noise, unit = squared.sqrt(), (squared + 0.15**2).sqrt()
@@ -52,7 +52,7 @@ class Coarse(NamedTuple):
     levels: list[Tensor]  # S0, S1 / S0 and S2 / S0, ever more smoothed
 
     @classmethod
-    def of(cls, stokes: Tensor, check: Tensor, variance: Tensor) -> "Coarse":
+    def of(cls, stokes: Tensor, check: Tensor, variance: Tensor) -> Coarse:
         pooled = F.avg_pool2d(torch.cat([stokes, check.abs()], 1), 2)
         sharp, (wide, check) = pooled[:, :3], smoothed(pooled, 2).split([3, 1], 1)
         levels = [sharp, smoothed(sharp, 1), wide, smoothed(sharp, 4)]
@@ -86,7 +86,7 @@ class Fine(NamedTuple):
     typical: Scales
 
     @classmethod
-    def of(cls, angles: Tensor, interpolated: Tensor, stokes: Tensor, around: Tensor, variance: Tensor) -> "Fine":
+    def of(cls, angles: Tensor, interpolated: Tensor, stokes: Tensor, around: Tensor, variance: Tensor) -> Fine:
         """`around` is a level of `Coarse`."""
         s0, smooth = doubled(around).split([1, 2], 1)
         typical, blurred = Scales.of(s0, variance), smoothed(stokes, 1)

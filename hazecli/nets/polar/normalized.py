@@ -33,7 +33,7 @@ class Normalized(NamedTuple):
     direction: Tensor  # (N, 2, 1, 1): the unit vector of the mean (S1, S2) before
 
     @classmethod
-    def of(cls, stokes: Tensor) -> "Normalized":
+    def of(cls, stokes: Tensor) -> Normalized:
         level = frame_mean(stokes[:, :1]).clamp(min=1e-9)
         s0, linear = (stokes / level).split([1, 2], 1)
         overall = torch.cat([frame_mean(linear[:, :1]) + 1e-6, frame_mean(linear[:, 1:])], 1)
