@@ -14,7 +14,6 @@ from urllib.parse import urlsplit
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from hazecli.batch.executors import R, T
 from hazecli.batch.fingerprint import run_settings
 from hazecli.batch.flow import FILES_AHEAD, read_ahead
 from hazecli.batch.models import Models
@@ -88,7 +87,7 @@ class RayExecutor:
         if self.connected:
             ray.shutdown()
 
-    def map(self, work: Callable[[Worker, T], R], items: Iterable[T], lost: Callable[[T], R]) -> Iterator[R]:
+    def map[T, R](self, work: Callable[[Worker, T], R], items: Iterable[T], lost: Callable[[T], R]) -> Iterator[R]:
         def submit(item: T) -> tuple[T, ray.ObjectRef]:
             return item, self.task.remote(self.order, work, item)
 

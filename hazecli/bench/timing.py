@@ -99,7 +99,7 @@ def timed(run: Step, item: Input, seconds: float) -> dict[str, Any]:
         for stage in ("decode", "inference", "encode")
     }
     peak = peak_memory(run, item)
-    figures = {
+    figures: dict[str, float] = {
         "median_ms": 1000 * median,
         "p95_ms": 1000 * p95,
         "megapixels_per_second": outcomes[0].megapixels / median,

@@ -4,6 +4,7 @@ import logging
 
 import numpy as np
 import pyvips
+from pyvips import Image
 from pyvips.vimage import FORMAT_TO_TYPESTR
 
 from hazecli.files.picture import Metadata
@@ -12,7 +13,6 @@ pyvips.cache_set_max(0)
 pyvips.concurrency_set(1)  # files run in parallel already
 logging.getLogger("pyvips").setLevel(logging.ERROR)
 
-Image = pyvips.Image
 BAND_FORMATS = {"uint8": "uchar", "uint16": "ushort", "float32": "float"}
 USUAL_RESOLUTION = (72 / 25.4, 72 / 25.4)  # pixels a millimetre
 
