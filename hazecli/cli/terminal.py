@@ -97,13 +97,19 @@ def replace_closed_streams() -> None:
         sys.stderr = os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
 
 
+def skip_last_collection() -> None:
+    """It would take a tenth of a one-photo run. Triton, which torch may load, prints a page of leaks without it."""
+    if "triton" not in sys.modules:
+        gc.freeze()
+
+
 def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
     """Turns what a command raises into one line and an exit status."""
 
     @functools.wraps(command)
     def run(**options: object) -> None:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and take a core from ours
-        atexit.register(gc.freeze)  # collecting at exit would take a tenth of a one-photo run
+        atexit.register(skip_last_collection)
         replace_closed_streams()
         cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")  # for names beyond its encoding
         try:

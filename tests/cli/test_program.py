@@ -27,6 +27,13 @@ def test_enhancing_needs_no_torch(cli):
     assert not modules & {"torch", "safetensors"}
 
 
+def test_a_run_that_loaded_torch_s_compiler_ends_with_its_own_last_line(cli):
+    save("a.png", dark(clean()))
+    program = "import torch._dynamo; from hazecli.cli.main import app; app(['enhance', 'a.png'])"
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
+    assert ended.stderr.splitlines()[-1].startswith("1 written")
+
+
 def test_json_has_the_promised_keys_and_dry_run_writes_nothing(cli):
     save("a.png", dark(clean()))
     (planned,) = cli("enhance", "a.png", "--json", "--dry-run").rows
