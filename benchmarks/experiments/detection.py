@@ -76,7 +76,8 @@ if __name__ == "__main__":
     parser.add_argument("--model", default="default")
     parser.add_argument("--bfloat16", action="store_true")
     asked = parser.parse_args()
-    detr, paths = DetrForObjectDetection.from_pretrained("facebook/detr-resnet-50").eval(), images_in(asked.photos)
+    detr = DetrForObjectDetection.from_pretrained("facebook/detr-resnet-50", use_kernels=False).eval()
+    paths = images_in(asked.photos)
     truths = [annotated(asked.boxes / f"{path.stem}.xml") for path in paths]
     before = [detected(detr, read_rgb(path), asked.bfloat16) for path in paths]
     after = [detected(detr, hazecli.enhance(read_rgb(path), model=asked.model), asked.bfloat16) for path in paths]
