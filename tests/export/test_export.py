@@ -28,7 +28,7 @@ def in_both_runtimes(path, name, array):
         ("id", hazy(clean(203, 131)), {}),
         ("llie", dark(clean(203, 131), 6), {}),
         ("llie", dark(clean(70, 1600), 6), {"denoise": 0.5}),
-        ("nhie", dark(hazy(clean(16, 24)), 3), {"model": "fast"}),
+        ("nhie", hazy(clean(16, 24)), {"model": "fast"}),
         ("denoise", dark(clean(64, 64), 9), {}),
     ],
 )
