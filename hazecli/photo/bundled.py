@@ -1,6 +1,5 @@
 """Restoring with the bundled MKoIE: maps from a thumbnail, applied to the denoised photo in tiles."""
 
-from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import Any
@@ -21,8 +20,7 @@ from hazecli.runtime.onnx_engine import OnnxEngine
 from hazecli.runtime.records import StoredModel
 from hazecli.runtime.tiles import in_parallel, spans
 
-CPU_TILE, GPU_TILE = 512, 2560  # pixels a side
-LARGE_PHOTO, LARGE_PHOTO_TILE = 16_000_000, 384  # pixels, and a side: it needs the memory that a CPU's tiles take
+CPU_TILE, GPU_TILE = 384, 2560  # pixels a side
 BAND = (192, 1280)  # a CPU's tile where no network needs a margin: long rows are read faster
 STRIP_PIXELS = 64_000  # on a CPU the maps are applied to pieces that fit a core's cache
 
@@ -78,8 +76,6 @@ class BundledRestorer(PhotoRestorer):
 
         if self.on_cpu and not analysis.denoising:
             in_parallel(work, product(spans(0, len(picture), BAND[0]), spans(0, picture.shape[1], BAND[1])))
-        elif self.on_cpu and picture.shape[0] * picture.shape[1] > LARGE_PHOTO:
-            replace(self.tiling, side=LARGE_PHOTO_TILE).work_through(work, picture.shape)
         else:
             self.tiling.work_through(work, picture.shape)
 
