@@ -1,11 +1,14 @@
 import math
+import threading
+from functools import partial
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 import torch
 
 import hazecli
 from hazecli.training.optimizers import SCHEDULES, orthogonalized
-from hazecli.training.photo import losses
+from hazecli.training.photo import losses, pretrained
 from hazecli.training.polar.losses import gradient_loss, intensity_loss, polarization_losses
 from hazecli.training.recipe_files import load_recipe
 
@@ -21,6 +24,20 @@ def light(dolp, degrees, s0=1.0):
 
 def test_reconstruction_is_equation_9():
     assert losses.reconstruction(torch.tensor([0.0, -0.2])) == pytest.approx(0.5 * 0.1 + 0.25 * (1e-3 + 0.040001**0.5))
+
+
+def test_a_download_works_with_a_timeout_of_years(monkeypatch):
+    class EmptyHub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_error(404)
+
+    with HTTPServer(("127.0.0.1", 0), EmptyHub) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        from_mirror = partial(pretrained.hf_hub_download, endpoint=f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setattr(pretrained, "hf_hub_download", from_mirror)
+        monkeypatch.setattr(pretrained.constants, "HF_HUB_ETAG_TIMEOUT", 1_500_000_000)
+        with pytest.raises(hazecli.UsageError, match="the test needs nobody/nothing from huggingface"):
+            pretrained.hub_weights("nobody/nothing", "the test")
 
 
 def test_perceptual_loss_has_pretrained_features():

@@ -1,6 +1,6 @@
 """ImageNet weights that training starts from, downloaded once from the Hugging Face hub."""
 
-from huggingface_hub import hf_hub_download
+from huggingface_hub import constants, hf_hub_download
 from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn.utils import fuse_conv_bn_weights
@@ -10,9 +10,11 @@ from hazecli.nets.photo.mobilenet import STAGES
 
 MOBILENET = "timm/mobilenetv3_small_100.lamb_in1k"
 NORM_EPSILON = 1e-5
+LONGEST_WAIT = 86_400  # seconds. Users of a hub mirror set HF_HUB_ETAG_TIMEOUT to years, which overflows the client
 
 
 def hub_weights(repository: str, needed_by: str) -> dict[str, Tensor]:
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT)  # it overrides any argument
     try:
         return load_file(hf_hub_download(repository, "model.safetensors"))
     except OSError as error:
