@@ -1,5 +1,6 @@
 """Restoring with the bundled MKoIE: maps from a thumbnail, applied to the denoised photo in tiles."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import Any
@@ -32,7 +33,8 @@ class BundledRestorer(PhotoRestorer):
         self.thumbnail_side = graphs["tone"].inputs["copy"][-1] or 0
         self.noise_inputs = graphs["denoise"].inputs["grain"][1]  # models up to release 0.3 take no chroma levels
         self.on_cpu, protected = engine.device == "cpu", bool(model.record.config.get("protected"))
-        self.tiling = model.tiling("denoise", CPU_TILE if self.on_cpu else GPU_TILE)
+        tiling = model.tiling("denoise", CPU_TILE if self.on_cpu else GPU_TILE)
+        self.tiling = replace(tiling, border=tiling.multiple)  # the denoiser's outermost pixels are untrained
         numpy_planes = self.on_cpu and isinstance(engine, OnnxEngine)
         self.developing = partial(in_numpy, protected) if numpy_planes else partial(by_graph, engine)
 

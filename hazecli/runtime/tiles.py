@@ -49,6 +49,7 @@ class Tiling:
     side: int  # of the part of the result that a tile gives
     margin: int = 0  # pixels that the network needs around that part; a multiple of `multiple`
     multiple: int = 1  # of the sides that the network takes
+    border: int = 0  # pixels that are mirrored past each edge of the image; a multiple of `multiple`
 
     def parts(self, window: Window, side: int) -> Iterator[Window]:
         rows, columns = (spans(part.start, part.stop, side, self.multiple) for part in window)
@@ -70,13 +71,17 @@ class Tiling:
     def cut(self, image: np.ndarray, window: Window) -> tuple[np.ndarray, Window]:
         """The window with its margins, and where in that piece the window lies.
 
-        Past the far edges it is filled to a whole multiple by mirroring about the last pixel, which keeps a mosaic's
-        pattern.
+        Past the image's edges it gets the border, and at the far ones what fills a whole multiple. It is mirrored about
+        the last pixel, which keeps a mosaic's pattern.
         """
         outer = [slice(max(0, part.start - self.margin), part.stop + self.margin) for part in window]
         piece = image[outer[0], outer[1]]
-        padding = [(0, -size % self.multiple) for size in piece.shape[:2]]
-        if any(after for _, after in padding):
+        padding = [
+            (self.border * (part.start == 0), self.border * (part.stop >= whole) + -size % self.multiple)
+            for part, whole, size in zip(outer, image.shape, piece.shape, strict=False)
+        ]
+        if np.any(padding):
             piece = np.pad(piece, padding + [(0, 0)] * (piece.ndim - 2), mode="reflect")
-        rows, columns = (slice(w.start - o.start, w.stop - o.start) for w, o in zip(window, outer, strict=True))
+        starts = (part.start - before for part, (before, _) in zip(outer, padding, strict=True))
+        rows, columns = (slice(part.start - at, part.stop - at) for part, at in zip(window, starts, strict=True))
         return piece, (rows, columns)

@@ -43,6 +43,15 @@ def test_the_denoise_task_changes_no_tone(model):
     assert np.abs(cv2.blur(denoised.astype(float) - photo, (25, 25))).mean() < 2
 
 
+@pytest.mark.parametrize(("level", "size"), [(20, (256, 800)), (230, (256, 800)), (20, (203, 397))])
+def test_denoising_leaves_no_line_along_the_edges(level, size):
+    photo = np.full((*size, 3), level)
+    photo[40:-40, 40:-40] = 120
+    result = hazecli.enhance(noisy(photo, 3), "denoise", denoise=1)
+    for turns in range(4):
+        np.testing.assert_allclose(np.rot90(result, turns)[:8].mean((1, 2)), level, atol=0.6)
+
+
 def test_the_amount_of_denoising_blends():
     photo = noisy(dark(clean(), 0), 3)
     none, half, full = (hazecli.enhance(photo, "denoise", denoise=amount) for amount in (0, 0.5, 1))
