@@ -26,6 +26,17 @@ def test_reconstruction_is_equation_9():
     assert losses.reconstruction(torch.tensor([0.0, -0.2])) == pytest.approx(0.5 * 0.1 + 0.25 * (1e-3 + 0.040001**0.5))
 
 
+def test_any_of_several_right_choices_will_do():
+    logits = torch.tensor([[2.0, 0, -1, 1]]).expand(3, -1)
+    right = torch.tensor([[0, 1, 0, 0], [1, 0, 0, 1], [1, 1, 1, 1]]).bool()
+    one, two, every = losses.wrong_choice(logits, right)
+    assert one == pytest.approx(torch.nn.functional.cross_entropy(logits[0], torch.tensor(1), label_smoothing=0.02))
+    assert two == pytest.approx(
+        -0.98 * logits[0].softmax(0)[[0, 3]].sum().log() - 0.02 * logits[0].log_softmax(0).mean()
+    )
+    assert every == 0
+
+
 def test_a_download_works_with_a_timeout_of_years(monkeypatch):
     class EmptyHub(BaseHTTPRequestHandler):
         def do_HEAD(self):

@@ -40,7 +40,7 @@ def test_a_halo_costs_more_than_an_even_gain():
 
 
 def test_shadows_are_lifted_by_gain_and_not_by_an_offset():
-    by_gain = loss("exposure", "llie", DARK, 4 * DARK)
+    by_gain = loss("exposure", "llie", DARK, 4.5 * DARK)
     assert by_gain < loss("exposure", "llie", DARK, DARK) / 5
     assert by_gain < loss("exposure", "llie", DARK, DARK + 0.22) / 3
 
@@ -104,4 +104,4 @@ def test_good_photos_are_their_own_targets_for_every_task(tmp_path):
     save(tmp_path / "a.png", clean())
     batch = tiny_trainer(tmp_path, "none")[0]
     assert batch["paired"].tolist() == [True] * 3 and torch.equal(batch["before"], batch["target"])
-    assert set(batch["choice"].tolist()) == {CHOICES.index("none")}
+    assert set(batch["choice"].nonzero()[:, 1].tolist()) == {CHOICES.index("none")}

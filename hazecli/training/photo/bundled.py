@@ -2,7 +2,6 @@
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from numpy.random import Generator
 from torch import Tensor, nn
 
@@ -11,7 +10,7 @@ from hazecli.nets.photo.networks import BundledMKoIE
 from hazecli.training.photo import losses
 from hazecli.training.photo.pretrained import mobilenet_weights
 from hazecli.training.photo.sources import UnpairedPhotos
-from hazecli.training.photo.thumbnails import NO_CHOICE, restored, thumbnail_batch
+from hazecli.training.photo.thumbnails import restored, thumbnail_batch
 from hazecli.training.photo.trainer import PhotoTrainer
 from hazecli.training.recipe import Recipe
 from hazecli.training.trainer import Minibatch, psnr, stacked
@@ -69,9 +68,7 @@ class BundledTrainer(PhotoTrainer):
                 "structure": losses.structure(paired, target),
                 "roughness": losses.roughness(result.maps),
                 "overlay": result.swayed.mean(),
-                "choice": F.cross_entropy(
-                    result.logits, batch["choice"], reduction="none", label_smoothing=0.02
-                ).mean(),
+                "choice": losses.wrong_choice(result.logits, batch["choice"]).mean(),
             }
 
     def losses(self, network: nn.Module, batch: Minibatch) -> dict[str, Tensor]:
@@ -85,10 +82,10 @@ class BundledTrainer(PhotoTrainer):
         assert isinstance(network, BundledMKoIE)
         scores = {"denoising_psnr": -10 * self.noise_left(network, batch).log10()} if self.trains_denoiser else {}
         if self.trains_maps:
-            result, choice = restored(network, batch, self.tasks), batch["choice"]
+            result, right = restored(network, batch, self.tasks), batch["choice"]
             scores |= self.by_task("psnr", psnr(result.after, batch["target"]), batch["paired"])
             scores |= {name: values[~batch["paired"]] for name, values in result.unpaired.items()}
-            scores["choice_accuracy"] = (result.logits.argmax(1) == choice)[choice != NO_CHOICE].float()
+            scores["choice_accuracy"] = right.gather(1, result.logits.argmax(1, True))[~right.all(1), 0].float()
         return scores
 
     def merit(self, scores: dict[str, float]) -> float:

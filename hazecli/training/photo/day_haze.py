@@ -15,6 +15,8 @@ from hazecli.training.photo.pair import (
 from hazecli.training.photo.scenes import Scene, daylight
 from hazecli.training.randoms import Range, chance, colour_cast, smooth_field
 
+THIN = ("id", "none")  # the choices for a thin haze, which is no night haze however dark the scene
+
 
 class Haze:
     smoke_share, distant_share, dull_share = 0.26, 0.25, 0.38  # each of what the one before leaves
@@ -56,7 +58,7 @@ def distant_haze(scene: Scene, airlight: np.ndarray, rng: Generator) -> Pair:
     t, airlight = np.exp(-DistantHaze.optical_depth(rng) * depth), airlight * (1 - blueness)
     hazy, target = (observe(scene.radiance, t=x, airlight=airlight) for x in (t, t**DistantHaze.kept_in_target))
     hazy *= DistantHaze.exposure(rng) if chance(rng, DistantHaze.underexposed_share) else 1
-    return photographed(rng, hazy, target, "id" if t.mean() < 0.7 else None, noise=0, jpeg_share=0.5)
+    return photographed(rng, hazy, target, "id" if t.mean() < 0.7 else THIN, noise=0, jpeg_share=0.5)
 
 
 def smoke(scene: Scene, rng: Generator) -> Pair:
@@ -89,5 +91,5 @@ def day_haze(scene: Scene, rng: Generator) -> Pair:
         airlight, light = airlight * tint, tint ** Smog.scene_tint(rng)
     elif chance(rng, Haze.tinted_share):
         airlight = np.minimum(airlight * colour_cast(rng, 0.06), 1)
-    hazy, choice = observe(scene.radiance, light, t, airlight), "id" if t.mean() < 0.75 else None
+    hazy, choice = observe(scene.radiance, light, t, airlight), "id" if t.mean() < 0.75 else THIN
     return photographed(rng, hazy, scene.radiance, choice, noise=0.02 * chance(rng, Haze.noisy_share), jpeg_share=0.45)

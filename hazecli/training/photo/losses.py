@@ -9,6 +9,7 @@ from torch import Tensor
 from hazecli.training.photo.pretrained import hub_weights
 
 CHARBONNIER_EPSILON = 1e-6
+LABEL_SMOOTHING = 0.02
 UNSEEN_ERROR = 0.02  # a deviation under which `log_error` flattens out
 ROUNDING_POWER = 3e-6  # about twice that of rounding to 8 bits
 VGG_REPOSITORY = "timm/vgg16.tv_in1k"
@@ -73,6 +74,13 @@ def structure(result: Tensor, target: Tensor, window: int = 4) -> Tensor:
     error = result - target
     variances = mean(result.square() + target.square()) - mean(result).square() - mean(target).square()
     return ((mean(error.square()) - mean(error).square()) / (variances + 0.03**2)).mean()
+
+
+def wrong_choice(logits: Tensor, right: Tensor) -> Tensor:
+    """Cross-entropy where several choices may be `right` (N, choices). It is zero where all are."""
+    surprise = logits.logsumexp(1, True) - logits
+    of_any_right = logits.logsumexp(1) - logits.masked_fill(~right, -torch.inf).logsumexp(1)
+    return torch.lerp(of_any_right, surprise.mean(1), LABEL_SMOOTHING) * ~right.all(1)
 
 
 def roughness(maps: Tensor) -> Tensor:

@@ -19,20 +19,21 @@ FOREGROUND = Range(0.05, 0.55)  # share of a scene that stands in front of a dis
 SHADOW_BLUR = Range(1, 5, log=True)  # pixels over which the light is even
 
 Field = np.ndarray | float
+Choice = str | tuple[str, ...] | None  # what `auto` should pick: this, one of these, or whichever it likes
 
 
 @dataclass(frozen=True)
 class Pair:
-    """8-bit (H, W, 3) photos, and what `auto` should pick for the degraded one (None where opinions may differ)."""
+    """8-bit (H, W, 3) photos, and what `auto` should pick for the degraded one."""
 
     degraded: np.ndarray
     target: np.ndarray | None
-    choice: str | None
+    choice: Choice
     reduced: np.ndarray | None = None  # `degraded` with as little noise as reducing a larger photo would leave
 
 
 def photographed(
-    rng: Generator, light: np.ndarray, target: np.ndarray, choice: str | None, *, noise: float, jpeg_share: float
+    rng: Generator, light: np.ndarray, target: np.ndarray, choice: Choice, *, noise: float, jpeg_share: float
 ) -> Pair:
     """The pair of `light` and `target`, both (3, H, W), with a deviation of up to `noise`, and perhaps JPEG."""
     error = sensor_noise(rng, light, noise) if noise else 0

@@ -21,7 +21,6 @@ from hazecli.training.photo.pair import Pair
 from hazecli.training.photo.unpaired import AIMS, burning, crushing, unpaired_losses
 from hazecli.training.trainer import Minibatch
 
-NO_CHOICE = -100  # what cross_entropy ignores
 TWINS = 6  # one photo in so many is shown again, under a lamp or lettering
 JUDGED = np.s_[..., ::2, ::2]  # the pixels of a thumbnail that the losses see
 
@@ -33,14 +32,17 @@ def darkest_details(thumbnail: np.ndarray) -> np.ndarray:
 
 
 def thumbnail_batch(shares: dict[str, list[Pair]], size: int, rng: Generator) -> Minibatch:
-    """From equally many pairs for each task. Of "thumbnail" and "choice", each task's share ends with its twins."""
+    """From equally many pairs for each task. Of "thumbnail" and "choice", each task's share ends with its twins.
+
+    A row of "choice" tells which of CHOICES are right.
+    """
     rows: dict[str, list] = {
         key: [] for key in ("thumbnail", "choice", "uncovered", "before", "darkest", "target", "aim")
     }
     for task, pairs in shares.items():
         plain = [to_planes(resized(p.degraded if p.reduced is None else p.reduced, size, size)) for p in pairs]
         twins = [with_overlay(rng, thumbnail) for thumbnail in plain[: -(-len(pairs) // TWINS)]]
-        choices = [CHOICES.index(pair.choice) if pair.choice else NO_CHOICE for pair in pairs]
+        choices = [np.isin(CHOICES, pair.choice or CHOICES) for pair in pairs]
         rows["thumbnail"] += plain + [thumbnail for thumbnail, _ in twins]
         rows["choice"] += choices + choices[: len(twins)]
         rows["uncovered"] += [1 - opacity[JUDGED] for _, opacity in twins]
