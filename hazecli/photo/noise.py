@@ -16,12 +16,11 @@ def measure_noise(image: np.ndarray, thumbnail: np.ndarray) -> np.ndarray:
 def denoising(task: str, noise: np.ndarray, amplification: np.ndarray | float) -> np.ndarray:
     """How much of the denoiser's correction to keep, from 0 to 1. `noise` is from `measure_noise`.
 
-    In the dark, all fine detail that the maps make stronger is taken for noise. By day most of it is texture, which the
-    denoiser would only harm, so just the part counts that does not grow with the scale.
+    Fine detail that does not grow with the scale is white noise, which every restoration removes. The rest is mostly
+    texture by day, which the denoiser would only harm. In the dark it is taken for noise too, as far as it is lifted.
     """
     levels = noise[3 : 3 + SCALES]
-    if task == "id":
-        visible = np.sqrt(np.maximum(levels[0] ** 2 - (levels[1] / TEXTURE_GROWTH) ** 2, 0)) * amplification
-    else:
-        visible = levels.max() * (amplification - 1)
+    white = np.sqrt(np.maximum(levels[0] ** 2 - (levels[1] / TEXTURE_GROWTH) ** 2, 0)) * amplification
+    lifted = levels.max() * (amplification - 1)
+    visible = {"id": white, "none": lifted}.get(task, np.maximum(white, lifted))
     return np.clip(visible / VISIBLE - 1, 0, 1)

@@ -6,6 +6,7 @@ import pytest
 from samples import clean, dark, hazy, load, psnr, save
 
 import hazecli
+from hazecli.photo.noise import denoising
 
 
 def noisy(photo, deviation=8):
@@ -50,6 +51,13 @@ def test_denoising_leaves_no_line_along_the_edges(level, size):
     result = hazecli.enhance(noisy(photo, 3), "denoise", denoise=1)
     for turns in range(4):
         np.testing.assert_allclose(np.rot90(result, turns)[:8].mean((1, 2)), level, atol=0.6)
+
+
+@pytest.mark.parametrize("task", ["id", "llie", "nhie"])
+def test_plain_noise_is_removed_though_the_maps_lift_nothing(task):
+    white, texture = (np.array([0.4] * 3 + levels + [0] * 3) for levels in ([0.04] * 3, [0.01, 0.03, 0.06]))
+    assert (denoising(task, white, 1.0), denoising(task, texture, 1.0)) == (1, 0)
+    assert denoising("none", white, 1.0) == 0
 
 
 def test_the_amount_of_denoising_blends():
