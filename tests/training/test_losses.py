@@ -5,10 +5,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 import torch
-from samples import clean
 
 import hazecli
-from hazecli.imaging.pixels import to_planes
 from hazecli.training.optimizers import SCHEDULES, orthogonalized
 from hazecli.training.photo import losses, pretrained
 from hazecli.training.polar.losses import gradient_loss, intensity_loss, polarization_losses
@@ -26,13 +24,6 @@ def light(dolp, degrees, s0=1.0):
 
 def test_reconstruction_is_equation_9():
     assert losses.reconstruction(torch.tensor([0.0, -0.2])) == pytest.approx(0.5 * 0.1 + 0.25 * (1e-3 + 0.040001**0.5))
-
-
-def test_colour_structure_minds_lost_colours_and_not_brightness_or_a_cast():
-    photo = torch.from_numpy(to_planes(clean(64, 64, "astronaut")))[None]
-    grey = photo.mean(1, True).expand_as(photo)
-    assert losses.colour_structure(photo + 0.3 * grey + torch.tensor([0.1, 0, 0])[:, None, None], photo) < 1e-4
-    assert 0.1 < losses.colour_structure((photo + grey) / 2, photo) < losses.colour_structure(grey, photo) / 3
 
 
 def test_any_of_several_right_choices_will_do():

@@ -15,7 +15,7 @@ from hazecli.training.photo.trainer import PhotoTrainer
 from hazecli.training.recipe import Recipe
 from hazecli.training.trainer import Minibatch, psnr, stacked
 
-PAIRED_LOSSES = ("reconstruction", "perceptual", "log_error", "structure", "colour_structure")
+PAIRED_LOSSES = ("reconstruction", "perceptual", "log_error", "structure")
 UNPAIRED_LOSSES = ("reveal", "halos", "exposure", "clipping", "colour")
 MAP_LOSSES = (*PAIRED_LOSSES, *UNPAIRED_LOSSES, "roughness", "choice", "overlay")
 REAL_NOISE_SHARE = 0.4  # of their share among the sources, with which real dark pairs serve the denoiser
@@ -66,7 +66,6 @@ class BundledTrainer(PhotoTrainer):
                 **{name: (values * ~batch["paired"]).mean() for name, values in result.unpaired.items()},
                 "log_error": losses.log_error(paired - target),
                 "structure": losses.structure(paired, target),
-                "colour_structure": losses.colour_structure(paired, target),
                 "roughness": losses.roughness(result.maps),
                 "overlay": result.swayed.mean(),
                 "choice": losses.wrong_choice(result.logits, batch["choice"]).mean(),

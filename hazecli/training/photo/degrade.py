@@ -14,7 +14,7 @@ from hazecli.training.photo.pair import Pair, photographed
 from hazecli.training.photo.scenes import Scene, daylight, has_deep_shadows, well_lit
 from hazecli.training.randoms import chance
 
-GOOD_SHARE = 0.1  # of pairs have nothing to restore, so that a good photo is left as it is
+GOOD_SHARE = 0.07  # of pairs have nothing to restore, so that a good photo is left as it is
 BLANK_SHARE = 0.012  # and these show nothing at all, so that black is not lifted to grey
 GRAPHICS_SHARE = 0.03  # screenshots and documents, which are left as they are too
 STARS_SHARE = 0.02  # night skies, which stay night

@@ -6,11 +6,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from hazecli.nets.photo.formulas import luma
 from hazecli.training.photo.pretrained import hub_weights
 
 CHARBONNIER_EPSILON = 1e-6
-CHROMA_GAIN, CHROMA_BLOCKS = 2, 4  # it varies less than brightness does; and blocks along a side
 LABEL_SMOOTHING = 0.02
 UNSEEN_ERROR = 0.02  # a deviation under which `log_error` flattens out
 ROUNDING_POWER = 3e-6  # about twice that of rounding to 8 bits
@@ -76,12 +74,6 @@ def structure(result: Tensor, target: Tensor, window: int = 4) -> Tensor:
     error = result - target
     variances = mean(result.square() + target.square()) - mean(result).square() - mean(target).square()
     return ((mean(error.square()) - mean(error).square()) / (variances + 0.03**2)).mean()
-
-
-def colour_structure(result: Tensor, target: Tensor) -> Tensor:
-    """`structure` of the chroma, in large blocks. The other losses settle for grey where a colour is uncertain."""
-    ours, theirs = (CHROMA_GAIN * (x - luma(x)) for x in (result, target))
-    return structure(ours, theirs, result.shape[-1] // CHROMA_BLOCKS)
 
 
 def wrong_choice(logits: Tensor, right: Tensor) -> Tensor:

@@ -93,7 +93,10 @@ def lamplit_haze(scene: Scene, rng: Generator) -> Pair:
 
 
 def smoky_room(scene: Scene, rng: Generator) -> Pair:
-    """Near, thick haze that small lamps light from within, so the photo is brighter than the clear scene."""
+    """Near, thick haze that small lamps light from within, so the photo is brighter than the clear scene.
+
+    Made from a day photo, it can look like day haze, so `auto` may take it for either.
+    """
     lit, room = lamplit_room(scene, rng), SmokyRoom
     radiance, shape = lit.scene.radiance, scene.distance.shape
     depth = room.optical_depth(rng) * (1 + room.depth_per_distance(rng) * (scene.distance - 0.5))
@@ -104,7 +107,7 @@ def smoky_room(scene: Scene, rng: Generator) -> Pair:
     )
     hazy = observe_linearly(radiance * room.exposure(rng), room.gamma(rng), t, 1.3 * np.tanh(airlight / 1.3))
     hazy = np.maximum(hazy, radiance**4)  # a lamp stays white
-    return photographed(rng, hazy, radiance, "nhie", noise=0.008, jpeg_share=0.4)
+    return photographed(rng, hazy, radiance, ("nhie", "id"), noise=0.008, jpeg_share=0.4)
 
 
 def night_haze(scene: Scene, rng: Generator) -> Pair:

@@ -29,7 +29,7 @@ class PolarTrainer(Trainer):
     Otherwise it reads a quick stand-in for that.
     """
 
-    STAGE_1_LOSSES = ("intensity", *(f"enhanced_{name}" for name in ("s0", "s0_rms", "dolp", "aop", "vector")))
+    STAGE_1_LOSSES = ("intensity", *(f"enhanced_{name}" for name in ("s0", "dolp", "aop", "vector")))
     IMAGE_LOSSES = ("s0", "s0_rms", "dolp", "aop", "vector", "gradient")
     LOSSES: tuple[str, ...] = (*STAGE_1_LOSSES, *IMAGE_LOSSES, "s0_gradient", "fog", "optical_depth", "airlight")
 
@@ -86,8 +86,7 @@ class PolarTrainer(Trainer):
         if self.trains_stage_1:
             judged = self.stage_1(network, batch)
             terms |= {f"enhanced_{name}": x for name, x in losses.polarization_losses(*judged, crops=True).items()}
-            error = losses.s0_error(*judged)
-            terms |= {"enhanced_s0": error.abs().mean(), "enhanced_s0_rms": losses.mean_rms(error)}
+            terms["enhanced_s0"] = losses.s0_error(*judged).abs().mean()
             if self.recipe.loss.get("intensity"):
                 terms["intensity"] = losses.intensity_loss(*judged)
         if self.trains_stage_2:
