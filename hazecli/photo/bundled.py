@@ -11,6 +11,7 @@ from hazecli.imaging.pixels import Planes, Window
 from hazecli.imaging.splines import SpreadMaps
 from hazecli.options import PhotoOptions
 from hazecli.photo.analysis import Analysis, Observation, Prediction
+from hazecli.photo.choice import choice_probabilities
 from hazecli.photo.developing import by_graph, in_numpy
 from hazecli.photo.exposure import GAMMA
 from hazecli.photo.noise import denoising
@@ -43,8 +44,7 @@ class BundledRestorer(PhotoRestorer):
 
     def predict(self, seen: Observation) -> Prediction:
         maps, logits = self.engine.run("tone", np.rot90(seen.thumbnail, seen.turns, (1, 2)))
-        odds = np.exp(logits[0] - logits.max())
-        return Prediction(np.rot90(maps, -seen.turns, (2, 3)).copy(), odds / odds.sum())
+        return Prediction(np.rot90(maps, -seen.turns, (2, 3)).copy(), choice_probabilities(logits[0]))
 
     def decide(self, seen: Observation, options: PhotoOptions, task: str, maps: np.ndarray | None) -> Analysis:
         amount: Any = options.denoising

@@ -6,6 +6,7 @@ import pytest
 from samples import clean, dark, hazy, load, psnr, save
 
 import hazecli
+from hazecli.photo.choice import choice_probabilities
 from hazecli.photo.noise import denoising
 
 
@@ -66,6 +67,12 @@ def test_the_amount_of_denoising_blends():
     assert np.array_equal(none, photo)
     assert np.abs(half - (full / 2 + photo / 2)).mean() < 0.5 < np.abs(half - photo.astype(float)).mean()
     assert np.array_equal(hazecli.enhance(photo, "llie", denoise=0), hazecli.enhance(photo, "llie", model="fast"))
+
+
+def test_a_doubtful_haze_is_taken_for_day_haze():
+    logits = np.log([0.3, 0.15, 0.3, 0.25]) + 7  # id, llie, nhie, none
+    np.testing.assert_allclose(choice_probabilities(logits), [0.48, 0.15, 0.12, 0.25], rtol=1e-6)
+    np.testing.assert_allclose(choice_probabilities(np.float32([-200, 0, -200, -200])), [0, 1, 0, 0])
 
 
 def test_json_gives_the_confidence_of_auto(cli):
