@@ -91,6 +91,13 @@ def test_a_recipe_without_stage_1_s_losses_trains_only_stage_2(photos, tmp_path)
     assert not torch.equal(after.dehazing.stem.weight, before.dehazing.stem.weight)
 
 
+def test_caution_lowers_the_logit_of_fog_in_use_and_not_in_training():
+    recipe = load_recipe("polar")
+    stage = build(recipe.architecture, recipe.config | {"fog_caution": 3.0}).dehazing
+    thumbnail = torch.rand(2, 3, 96, 96, generator=torch.Generator().manual_seed(0))
+    torch.testing.assert_close(stage(thumbnail)[1], stage.estimate(thumbnail).logit - 3)
+
+
 def test_validation_is_kept_out_of_training():
     for count in (2, 15, 200, 2000):
         training, validation = (set(split(range(count), part)) for part in (False, True))

@@ -21,7 +21,6 @@ from hazecli.nets.polar.mrm import BRANCH_WIDTH, MRM, branch
 from hazecli.nets.polar.normalized import Normalized, frame_mean
 
 HIDDEN = 64
-LOGIT_SCALE = 3  # lets the detector reach sure odds with small weights
 
 
 class DehazingModule(Stage2):
@@ -57,4 +56,4 @@ class DehazingModule(Stage2):
         context, overall = self.overview(summary[:mapped]).split([features.shape[1], 2], 1)
         maps, *fogs = self.mrm(features[:mapped] + context, fine[:mapped], seen.stokes[:mapped], overall.float())
         maps = torch.cat([normalized.restored(maps[:, :3]), maps[:, 3:]], 1)
-        return Estimate(maps, LOGIT_SCALE * self.detector(summary).float().flatten(), tuple(fogs))
+        return Estimate(maps, 3 * self.detector(summary).float().flatten(), tuple(fogs))

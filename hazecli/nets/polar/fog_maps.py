@@ -31,13 +31,15 @@ class Estimate(NamedTuple):
 class Stage2(nn.Module):
     """A thumbnail of Stokes planes (N, 3, S, S) gives maps of the fog, and a logit that there is any."""
 
+    caution = 0.0  # taken from that logit in use but not in training, where the detector would learn to make up for it
+
     def estimate(self, thumbnail: Tensor, mapped: int | None = None) -> Estimate:
         """With maps for only the first `mapped` frames, if that is given."""
         raise NotImplementedError
 
     def forward(self, thumbnail: Tensor) -> tuple[Tensor, Tensor]:
         maps, logit, _ = self.estimate(thumbnail)
-        return maps, logit
+        return maps, logit - self.caution
 
 
 def guided_maps(maps: Tensor, guide: Tensor) -> Tensor:

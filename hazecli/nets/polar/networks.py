@@ -30,7 +30,8 @@ class TwoStage(Network):
     """Stage 1 runs at full size. Stage 2 reads a thumbnail of `size` pixels, and its maps are applied at full size.
 
     Without `follows_depth`, stage 2 is that of releases 0.1 to 0.3, to which alone `refining` applies. Without
-    `lean`, stage 1 is that of releases 0.1 to 0.4, to which alone `airlight_gate` applies.
+    `lean`, stage 1 is that of releases 0.1 to 0.4, to which alone `airlight_gate` applies. `fog_caution` is taken
+    from the logit of fog, since the detector is too sure of itself on real frames.
     """
 
     def __init__(
@@ -42,6 +43,7 @@ class TwoStage(Network):
         refining: bool = False,
         follows_depth: bool = False,
         lean: bool = False,
+        fog_caution: float = 0.0,
     ) -> None:
         super().__init__()
         self.size, self.follows_depth = size, follows_depth
@@ -49,6 +51,7 @@ class TwoStage(Network):
         self.dehazing: Stage2 = (
             DehazingModule(dehaze_widths) if follows_depth else SmoothDehazing(dehaze_widths, refining)
         )
+        self.dehazing.caution = fog_caution
 
     @staticmethod
     def defog(stokes: Tensor, maps: Tensor, rows: Tensor, columns: Tensor) -> Tensor:

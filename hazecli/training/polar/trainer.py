@@ -110,7 +110,8 @@ class PolarTrainer(Trainer):
         if self.trains_stage_2:
             stages["dehazed"], estimate = self.stage_2(network, batch)
             if estimate:
-                found, foggy = (estimate.logit > FOG_LOGITS[0]).float(), len(estimate.maps)
+                least = FOG_LOGITS[0] + self.recipe.config.get("fog_caution", 0)
+                found, foggy = (estimate.logit > least).float(), len(estimate.maps)
                 scores |= {"fog_found": found[:foggy], "false_fog": found[foggy:]}
         for stage, (result, truth, curve) in stages.items():
             scores[f"{stage}_psnr"] = psnr(*(losses.shown(x[:, :1], curve).clamp(0, 1) for x in (result, truth)))
