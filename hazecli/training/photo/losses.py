@@ -78,9 +78,9 @@ def structure(result: Tensor, target: Tensor, window: int = 4) -> Tensor:
 
 def wrong_choice(logits: Tensor, right: Tensor) -> Tensor:
     """Cross-entropy where several choices may be `right` (N, choices). It is zero where all are."""
-    surprise = logits.logsumexp(1, True) - logits
-    of_any_right = logits.logsumexp(1) - logits.masked_fill(~right, -torch.inf).logsumexp(1)
-    return torch.lerp(of_any_right, surprise.mean(1), LABEL_SMOOTHING) * ~right.all(1)
+    log_probabilities = logits.log_softmax(1)
+    of_any_right = log_probabilities.masked_fill(~right, -torch.inf).logsumexp(1)
+    return -torch.lerp(of_any_right, log_probabilities.mean(1), LABEL_SMOOTHING) * ~right.all(1)
 
 
 def roughness(maps: Tensor) -> Tensor:
