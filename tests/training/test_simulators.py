@@ -10,6 +10,7 @@ from hazecli.tasks import TASKS
 from hazecli.training.photo.camera import with_white_noise
 from hazecli.training.photo.degrade import training_pair
 from hazecli.training.photo.lamps import night
+from hazecli.training.photo.low_light import starved
 from hazecli.training.photo.night_haze import smoky_room
 from hazecli.training.photo.pair import observe, observe_linearly, transmission
 from hazecli.training.photo.scenes import Scene, exposed
@@ -33,6 +34,14 @@ def test_a_smoky_room_is_brighter_and_flatter_than_its_dark_target():
         assert 40 < pair.target.mean() < min(90, pair.degraded.mean())
         assert np.quantile(pair.degraded, 0.02) > np.quantile(pair.target, 0.02) + 10
         assert pair.target.max() == 255
+
+
+def test_a_starved_photo_is_far_darker_than_its_target_and_stronger_in_colour():
+    orange = np.array([0.7, 0.5, 0.4], np.float32)[:, None, None] * np.ones((32, 32), np.float32)
+    pairs = [starved(orange, np.random.default_rng(seed)) for seed in range(30)]
+    dark, target = (np.array([getattr(p, name).mean((0, 1)) for p in pairs]) for name in ("degraded", "target"))
+    assert (dark.mean(1) < 0.45 * target.mean(1)).all()
+    assert np.median((dark[:, 0] / dark[:, 2]) / (target[:, 0] / target[:, 2])) > 1.05
 
 
 def test_transmission_falls_exponentially_with_beta_and_distance():

@@ -11,7 +11,7 @@ from hazecli.training.photo.pair import Pair, observe, photographed, shadow_ligh
 from hazecli.training.photo.scenes import Scene, daylight, shadow_level, well_lit
 from hazecli.training.randoms import Range, chance, colour_cast
 
-KINDS = {"shadows": 0.64, "exposure": 0.18, "backlit": 0.18}  # with their shares
+KINDS = {"shadows": 0.58, "starved": 0.13, "exposure": 0.14, "backlit": 0.15}  # with their shares
 MILD_GAMMA = Range(1, 1.5)  # of the last two
 
 
@@ -23,6 +23,12 @@ class Shadows:
 
 class Underexposure:
     exposure = Range(0.08, 0.7, log=True)
+
+
+class Starved:
+    exposure = Range(0.08, 0.4, log=True)
+    toe = Range(0.005, 0.08, log=True)  # the pixel value under which a camera's curve is proportional to the light
+    colour_gain = Range(1, 1.6)  # of the scene, as in a room full of toys or clothes
 
 
 class Backlight:
@@ -55,13 +61,24 @@ def backlight(scene: Scene, rng: Generator) -> np.ndarray:
     return shadow_light(rng, scene.radiance, MILD_GAMMA(rng)) * (shade + (1 - shade) * step)
 
 
+def starved(radiance: np.ndarray, rng: Generator) -> Pair:
+    """Many stops too dark. The toe of the camera's curve makes every colour stronger, a cast too."""
+    grey = radiance.mean(0)
+    radiance = (grey + Starved.colour_gain(rng) * (radiance - grey)).clip(0, 1)
+    dim = radiance * Starved.exposure(rng) * colour_cast(rng, 0.05)
+    dark = dim * dim / (dim + Starved.toe(rng))
+    return photographed(rng, dark, radiance, "llie", noise=0.015, jpeg_share=0.3)
+
+
 def low_light(scene: Scene, rng: Generator) -> Pair:
     if scene.at_night or chance(rng, DarkNight.share):
         return dark_night(scene, rng)
     kind = rng.choice(list(KINDS), p=list(KINDS.values()))
-    if kind == "shadows" or not well_lit(scene.radiance) or chance(rng, 0.3):
+    if kind in ("shadows", "starved") or not well_lit(scene.radiance) or chance(rng, 0.3):
         scene = daylight(scene, rng)
     radiance = scene.radiance
+    if kind == "starved":
+        return starved(radiance, rng)
     if kind == "shadows":
         light = shadow_light(rng, radiance, Shadows.gamma(rng))
         light *= Shadows.exposure(rng) if chance(rng, Shadows.underexposed_share) else 1
