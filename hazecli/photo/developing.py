@@ -1,8 +1,11 @@
 """Applying the bundled model's maps to the strips of a tile: by its graph `develop`, or on a CPU in NumPy."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import accumulate, pairwise
+from types import SimpleNamespace
 
+import cv2
 import numpy as np
 
 from hazecli.imaging.pixels import Planes, Window
@@ -11,12 +14,30 @@ from hazecli.nets.photo.formulas import KNEE, MAP_SIZES, restored_by, with_prote
 from hazecli.runtime.engine import Engine
 
 GROUPS = [slice(*bounds) for bounds in pairwise(accumulate(MAP_SIZES, initial=0))]
+FEW_HIGHLIGHTS = 0.1  # share of the values up to which it pays to pick them out
 Develop = Callable[[Planes, slice], Planes]  # takes the planes of a strip, and its rows within the tile
 
 
 def by_graph(engine: Engine, spread: SpreadMaps, tile: Window) -> Develop:
     maps, rows, columns = spread.within(tile)
     return lambda planes, strip: engine.apply("develop", planes, maps, rows[strip], columns)
+
+
+def on_one_plane(function: Callable[[np.ndarray], np.ndarray], planes: np.ndarray) -> np.ndarray:
+    return function(planes[0])[None]
+
+
+OPENCV = SimpleNamespace(log=partial(on_one_plane, cv2.log), exp=partial(on_one_plane, cv2.exp))  # faster than NumPy's
+
+
+def protect_highlights(planes: np.ndarray, restored: np.ndarray) -> np.ndarray:
+    """The formula changes only values above KNEE, which are few in most strips."""
+    bright = restored > KNEE
+    if np.count_nonzero(bright) > FEW_HIGHLIGHTS * bright.size:
+        return with_protected_highlights(np, planes, restored)
+    places = np.flatnonzero(bright)
+    restored.put(places, with_protected_highlights(np, planes.take(places), restored.take(places)))
+    return restored
 
 
 def in_numpy(protected: bool, spread: SpreadMaps, tile: Window) -> Develop:
@@ -27,7 +48,7 @@ def in_numpy(protected: bool, spread: SpreadMaps, tile: Window) -> Develop:
     def develop(planes: np.ndarray, strip: slice) -> np.ndarray:
         down = reached_cells(rows[strip])
         weights, cells = rows[strip, down], widened[:, down]
-        restored = restored_by(np, planes, lambda n: product_in_one_thread(weights, cells[GROUPS[n]]))
-        return with_protected_highlights(np, planes, restored) if protected and restored.max() > KNEE else restored
+        restored = restored_by(OPENCV, planes, lambda n: product_in_one_thread(weights, cells[GROUPS[n]]))
+        return protect_highlights(planes, restored) if protected else restored
 
     return develop
