@@ -12,7 +12,8 @@ STEADY_EXPOSURE = 0.002  # a smaller change is noise
 MATCHED, UNMATCHED = 0.12, 0.3  # a cell's error after following the motion, in deviations of the picture
 CUT = 0.22  # the mean of that error from which a frame starts a new shot
 GRID = 32  # cells a side on which the error is measured
-MOST_CARRIED = 3  # frames in a row that go without a prediction of their own
+REFINEMENTS = 2  # of the flow; OpenCV's five cost a third more, and steady the picture no better
+MOST_CARRIED = 7  # frames in a row that go without a prediction of their own
 LEAST_MATCHED = 0.95  # share of a frame that the last one must have shown, for it to go without
 CALM_RATE = 0.08  # and the highest rate at which it may
 
@@ -31,6 +32,7 @@ class TemporalSmoother:
     def __init__(self) -> None:
         self.tracker = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
         self.tracker.setFinestScale(1)
+        self.tracker.setVariationalRefinementIterations(REFINEMENTS)
         self.last: np.ndarray | None = None
         self.memory: dict[str, np.ndarray] = {}
         self.kept: dict[str, float] = {}  # the weight of each memory against a fresh prediction

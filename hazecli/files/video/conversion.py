@@ -110,6 +110,11 @@ def chroma_steps(format: av.VideoFormat) -> tuple[int, int]:
     return 4 // format.chroma_width(4), 4 // format.chroma_height(4)
 
 
+def repeated(plane: np.ndarray, across: int, down: int) -> np.ndarray:
+    """Each sample so many times. Merging copies is five times as fast as resizing to the nearest sample."""
+    return cv2.merge([plane] * across).reshape(len(plane), -1).repeat(down, 0)
+
+
 def is_neutral(chroma: list[np.ndarray], middle: int) -> bool:
     return all(plane.min() == middle == plane.max() for plane in chroma)
 
@@ -129,8 +134,7 @@ def to_rgb(frame: av.VideoFrame) -> np.ndarray:
             return grey[..., None]
         rgb = cv2.merge([grey] * 3)  # exactly equal, which the matrix's rounding would not leave them
     else:
-        across, down = chroma_steps(format)
-        chroma = (cv2.resize(p, None, fx=across, fy=down, interpolation=cv2.INTER_NEAREST) for p in planes[1:3])
+        chroma = (repeated(plane, *chroma_steps(format)) for plane in planes[1:3])
         codes = cv2.merge([planes[0], *(plane[: frame.height, : frame.width] for plane in chroma)])
         rgb = cv2.transform(codes, np.linalg.inv(matrix)[:3])
     if len(planes) == 3:
@@ -161,8 +165,8 @@ def from_rgb(image: np.ndarray, coding: Coding, reused: av.VideoFrame | None = N
             if coding.height % down or coding.width % across:
                 rgb = np.pad(rgb, ((0, -coding.height % down), (0, -coding.width % across), (0, 0)), "edge")
             codes = cv2.transform(cv2.resize(rgb, (width, height), interpolation=cv2.INTER_AREA), matrix)
-        for n in (1, 2):
-            np.minimum(cv2.extractChannel(codes, n), top, out=planes[n], casting="unsafe")
+        for plane, chroma in zip(planes[1:3], cv2.split(codes)[1:], strict=True):
+            plane[:] = chroma if top == white else np.minimum(chroma, top)
     if len(planes) == 4:
         planes[3][:] = np.rint(image[..., 3] * np.float32(top / white)) if image.shape[2] == 4 else top
     return VideoReformatter().reformat(frame, format=coding.pix_fmt, threads=1)
