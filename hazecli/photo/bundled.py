@@ -22,7 +22,8 @@ from hazecli.runtime.onnx_engine import OnnxEngine
 from hazecli.runtime.records import StoredModel
 from hazecli.runtime.tiles import in_parallel, spans
 
-CPU_TILE, GPU_TILE = 384, 2560  # pixels a side
+CPU_TILE, GPU_TILE = 640, 2560  # pixels a side
+LEAST_CPU_TILE = 384  # for a small photo; smaller tiles would be mostly margin
 BAND = (192, 1280)  # a CPU's tile where no network needs a margin: long rows are read faster
 STRIP_PIXELS = 64_000  # on a CPU the maps are applied to pieces that fit a core's cache
 
@@ -79,7 +80,8 @@ class BundledRestorer(PhotoRestorer):
         if self.on_cpu and not analysis.denoising:
             in_parallel(work, product(spans(0, len(picture), BAND[0]), spans(0, picture.shape[1], BAND[1])))
         else:
-            self.tiling.work_through(work, picture.shape)
+            tiling = self.tiling.shared_out(picture.shape, LEAST_CPU_TILE) if self.on_cpu else self.tiling
+            tiling.work_through(work, picture.shape)
 
     def denoised(self, picture: np.ndarray, tile: Window, analysis: Analysis) -> Planes:
         assert analysis.noise is not None

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import product
 
@@ -50,6 +50,10 @@ class Tiling:
     margin: int = 0  # pixels that the network needs around that part; a multiple of `multiple`
     multiple: int = 1  # of the sides that the network takes
     border: int = 0  # pixels that are mirrored past each edge of the image; a multiple of `multiple`
+
+    def shared_out(self, shape: tuple[int, ...], least_side: int) -> Tiling:
+        """With tiles down to `least_side`, where one would span the image and leave the other cores idle."""
+        return replace(self, side=min(self.side, max(least_side, math.ceil(max(shape[:2]) / 2))))
 
     def parts(self, window: Window, side: int) -> Iterator[Window]:
         rows, columns = (spans(part.start, part.stop, side, self.multiple) for part in window)
