@@ -7,7 +7,8 @@ wherever autograd allows it, so that a strip of a photo stays in a core's cache.
 from collections.abc import Callable
 from typing import Any
 
-Array = Functions = Any
+Array = Any
+Functions = Any
 # SLOPE is that of 1 / transmission over the brightness, and EXPONENT is stored less 1
 AIRLIGHT, GAIN, INVERSE_TRANSMISSION, SLOPE, EXPONENT, SHOULDER, SATURATION = range(7)
 MAP_SIZES = (3, 3, 1, 1, 1, 1, 1)  # planes of each
