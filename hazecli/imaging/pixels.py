@@ -14,6 +14,7 @@ from numpy.typing import DTypeLike
 from hazecli.errors import HazeError
 
 STRIP = 64  # rows
+LEAST_SAMPLES = 6  # pixels a side that `reduced` leaves for each of its result
 OPENCV_TYPES = (np.uint8, np.uint16, np.float32)  # that all of its functions take
 BOTH_AXES, LEFT_AND_RIGHT = -1, 1  # for cv2.flip
 Window = tuple[slice, slice]  # the rows and the columns of a part of an image
@@ -64,6 +65,14 @@ def resized(image: np.ndarray, width: int, height: int) -> np.ndarray:
     return cv2.resize(image, (width, height), interpolation=cv2.INTER_LINEAR if grows else cv2.INTER_AREA)
 
 
+def reduced(image: np.ndarray, width: int, height: int) -> np.ndarray:
+    """Nearly `resized`. An image that is much larger is first halved, which is several times as fast."""
+    size = height, width
+    while all(side % 2 == 0 and side >= 2 * LEAST_SAMPLES * to for side, to in zip(image.shape[:2], size, strict=True)):
+        image = resized(image, image.shape[1] // 2, len(image) // 2)
+    return resized(image, width, height)
+
+
 def limited(image: np.ndarray, longest: int) -> np.ndarray:
     """The image, reduced if a side is longer than `longest`."""
     height, width = image.shape[:2]
@@ -78,7 +87,8 @@ def converted(image: np.ndarray, dtype: DTypeLike) -> np.ndarray:
     result = np.empty(image.shape, dtype)
     for top in range(0, len(image), STRIP):  # a whole float copy would be four times the picture
         strip = result[top : top + STRIP]
-        strip[:] = from_planes(to_planes(image[top : top + STRIP]), dtype).reshape(strip.shape)
+        plane = image[top : top + STRIP].reshape(len(strip), -1)  # all channels are treated alike
+        strip[:] = from_planes(to_planes(plane), dtype).reshape(strip.shape)
     return result
 
 

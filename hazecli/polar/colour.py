@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from hazecli.imaging.filters import blurred
-from hazecli.imaging.pixels import resized
+from hazecli.imaging.pixels import STRIP, resized
 
 BAYER = np.array([[0, 1], [1, 2]])  # the channel of each cell of a 2x2 group
 BINOMIAL = np.array([1, 4, 6, 4, 1], np.float32) / 16
@@ -65,10 +65,22 @@ def smooth_hue(colours: np.ndarray, noise: float, maps: np.ndarray | None) -> np
         weights = (small[1] / small[0].mean(1, keepdims=True).clip(floor)).clip(0.01, 1) ** AIRLIGHT_SELECTIVITY
         colour = (small[0] * weights / weights.sum()).sum(0).clip(floor)
         light -= airlight * (colour / colour.mean())
-        grey = light.mean(-1, keepdims=True)
-        light += np.maximum(10 * floor - grey, 0)  # where little is left, its colour is noise
-    light = light.clip(0) + floor
-    return light / light.mean(-1, keepdims=True)
+        light += (10 * floor - as_grey(light)).clip(0, np.inf)  # where little is left, its colour is noise
+    light = light.clip(0, np.inf) + floor
+    return light / as_grey(light)
+
+
+def as_grey(colours: np.ndarray) -> np.ndarray:
+    """(H, W, 3) with their mean in each channel. NumPy is slow over so short a last axis."""
+    return cv2.transform(colours, np.full((3, 3), 1 / 3))
+
+
+def coloured(grey: np.ndarray, hue: np.ndarray) -> np.ndarray:
+    """S0 in RGB (H, W, 3), from its mean (H, W) and the shares of `smooth_hue`."""
+    s0 = resized(hue, *grey.shape[::-1])
+    for top in range(0, len(s0), STRIP):
+        s0[top : top + STRIP] *= cv2.merge([grey[top : top + STRIP]] * 3)
+    return s0
 
 
 def white_balance(colours: np.ndarray, saturated: np.ndarray | None) -> np.ndarray:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from hazecli.imaging.pixels import Window, converted
+from hazecli.imaging.pixels import Window, from_planes, to_planes
+from hazecli.nets.photo.formulas import luma
 from hazecli.polar.tone import ToneCurve
 from hazecli.runtime.tiles import Tiling
 
@@ -10,12 +11,13 @@ TILING = Tiling(side=256)
 
 
 def shown_colour(s0: np.ndarray, curve: ToneCurve, balance: np.ndarray, saturated: np.ndarray | None) -> np.ndarray:
-    """RGB (H, W, 3) with the curve as one gain a pixel. Saturated places are neutral, since their colour is lost."""
-    balanced = s0 * balance
-    grey, balanced_grey = ((x[..., 0] + x[..., 1] + x[..., 2]) / 3 for x in (s0, balanced))
-    shown = curve(grey)
-    colour = balanced * (shown / np.maximum(balanced_grey, 1e-20))[..., None]
-    return colour if saturated is None else np.where(saturated[..., None], shown[..., None], colour)
+    """Planes (3, H, W) with the curve as one gain a pixel. Saturated places are neutral, since their colour is lost."""
+    shown = curve(luma(s0)[0])
+    colour = s0 * balance[:, None, None]
+    colour *= shown / luma(colour).clip(1e-20, np.inf)
+    if saturated is not None:
+        np.copyto(colour, shown, where=saturated)
+    return colour
 
 
 def picture_of(s0: np.ndarray, curve: ToneCurve, balance: np.ndarray, saturated: np.ndarray | None) -> np.ndarray:
@@ -24,8 +26,8 @@ def picture_of(s0: np.ndarray, curve: ToneCurve, balance: np.ndarray, saturated:
 
     def work(tile: Window) -> None:
         lost = None if saturated is None else saturated[tile]
-        shown = curve(s0[tile]) if s0.ndim == 2 else shown_colour(s0[tile], curve, balance, lost)
-        picture[tile] = converted(shown, np.uint16)
+        shown = curve(s0[tile])[None] if s0.ndim == 2 else shown_colour(to_planes(s0[tile]), curve, balance, lost)
+        np.atleast_3d(picture)[tile] = from_planes(shown, np.uint16)
 
     TILING.work_through(work, s0.shape)
     return picture

@@ -65,8 +65,10 @@ def preview(frame: Frame, result: PolarResult) -> np.ndarray:
     height, width = frame.size
     scale = min(PANEL_WIDTH / width, MOST_PANEL_HEIGHT / height)
     size = max(1, round(width * scale)), max(1, round(height * scale))
-    step = max(1, int(0.5 / scale))
-    recorded = cv2.resize(intensity_of(frame), size, interpolation=cv2.INTER_NEAREST)
+    step = max(1, round(0.5 / scale))
+    by_cells = step > 1 and frame.colours is None  # enough for a large frame, and a quarter of the memory
+    recorded = resized(frame.mosaic, *(n // 2 for n in frame.mosaic.shape[::-1])) if by_cells else intensity_of(frame)
+    recorded = cv2.resize(recorded, size, interpolation=cv2.INTER_NEAREST)
     white = max(float(np.percentile(recorded, 99.5)), 1e-6)
     dolp, aop, picture = (np.ascontiguousarray(x[::step, ::step]) for x in (result.dolp, result.aop, result.picture))
     s1, s2 = (resized(dolp * wave(2 * aop), *size) for wave in (np.cos, np.sin))  # angles are averaged as vectors

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from hazecli.imaging.pixels import Window, resized
+from hazecli.imaging.pixels import Window, reduced, resized
 from hazecli.imaging.splines import SpreadMaps
 from hazecli.options import Hardware, PolarOptions
 from hazecli.polar import stokes
-from hazecli.polar.colour import smooth_hue
+from hazecli.polar.colour import coloured, smooth_hue
 from hazecli.polar.exposure import measure_exposure
 from hazecli.polar.fog_decision import faded, mostly_saturated, shows_a_scene
 from hazecli.polar.frame import Frame
@@ -21,10 +21,13 @@ from hazecli.runtime.engine import Engine
 from hazecli.runtime.records import find_model
 from hazecli.runtime.tiles import Tiling
 
-CPU_TILE_SIDES, GPU_TILE_SIDES = (704, 256), (2560, 1280)  # for a network, and for steps that treat each pixel alone
+CPU_TILE_SIDES, GPU_TILE_SIDES = (832, 256), (2560, 1280)  # for a network, and for steps that treat each pixel alone
+MOST_CPU_PIECE = 928  # pixels a side of a tile with its margins, which decide the memory that each core takes
+LEAST_CPU_TILE = 512  # smaller tiles would be mostly margin
 LARGE_RESULT = 8_000_000  # values of S0 from which the results need the memory that stage 1 worked in
 LEAST_SIGNAL = 2  # a valid pixel has at least so many electrons, stored integers, and LEAST_SHAREs of the mean
 LEAST_SHARE = 0.0025
+WHOLE = (slice(None), slice(None))
 
 
 @dataclass(frozen=True)
@@ -45,12 +48,15 @@ class PolarRestorer:
         self.model = find_model(model, "polar")
         self.engine, self.graphs = engine or open_engine(self.model, hardware), self.model.record.graphs
         self.tile_side, pixel_side = CPU_TILE_SIDES if self.engine.device == "cpu" else GPU_TILE_SIDES
+        if self.engine.device == "cpu":
+            room = MOST_CPU_PIECE - 2 * self.graphs["enhance"].margin
+            self.tile_side = min(self.tile_side, max(room, LEAST_CPU_TILE))
         self.pixel_tiling = Tiling(pixel_side)
 
-    def enhance_piece(self, frame: Frame, piece: np.ndarray, exposure: np.ndarray) -> np.ndarray:
-        """Stage 1 on a piece of the frame's mosaic."""
+    def enhance_piece(self, frame: Frame, piece: np.ndarray, exposure: np.ndarray, inner: Window = WHOLE) -> np.ndarray:
+        """Stage 1 on a piece of the frame's mosaic: its Stokes planes within `inner`."""
         with self.engine.working():
-            clean = self.engine.run("enhance", self.engine.upload(piece), exposure)[0][0]
+            clean = self.engine.run("enhance", self.engine.upload(piece), exposure)[0][0][:, *inner]
         return np.concatenate([clean[:1].clip(0), frame.true_polarization(clean[1:])])
 
     def enhance(self, frame: Frame, exposure: np.ndarray) -> np.ndarray:
@@ -61,7 +67,7 @@ class PolarRestorer:
 
         def work(tile: Window) -> None:
             piece, inner = tiling.cut(frame.mosaic if frame.codes is None else frame.codes, tile)
-            planes[:, *tile] = self.enhance_piece(frame, piece, exposure)[:, *inner]
+            planes[:, *tile] = self.enhance_piece(frame, piece, exposure, inner)
 
         tiling.work_through(work, frame.mosaic.shape)
         if frame.mosaic.size * (1 if frame.colours is None else 3) > LARGE_RESULT:
@@ -75,7 +81,7 @@ class PolarRestorer:
         """The planes at the size of a graph's last input."""
         *_, (_, _, height, width) = self.graphs[graph].inputs.values()
         assert height and width
-        return np.stack([resized(plane, width, height) for plane in planes])
+        return np.stack([reduced(plane, width, height) for plane in planes])
 
     def predict_fog(self, frame: Frame, planes: np.ndarray, exposure: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Stage 2's maps, and its logit that there is fog, which is 0 for a blank or mostly saturated frame."""
@@ -136,7 +142,6 @@ class PolarRestorer:
         analysis = analysis or PolarAnalysis(maps, ToneCurve.fit(s0), frame.white_balance())
         if frame.colours is not None:
             hue = smooth_hue(frame.colours, float(exposure[1] / exposure[0]) ** 0.5, spread.maps if spread else None)
-            grey, s0 = s0, resized(hue, *frame.size[::-1])
-            s0 *= grey[..., None]
+            s0 = coloured(s0, hue)
         picture = picture_of(s0, analysis.curve, analysis.balance, frame.saturated if frame.stack is None else None)
         return PolarResult(s0, dolp, aop, picture, frame.description, reconstructed or maps is not None, valid)

@@ -42,6 +42,7 @@ class OnnxEngine:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # it keeps a plan, and memory, for every size that it has seen
+        options.enable_mem_reuse = False  # buffers that are kept for a later layer raise the peak, and save no time
         options.log_severity_level = FATAL_ONLY
         cuda = {"device_id": int(self.device.partition(":")[2] or 0), "use_tf32": 0}
         provider = CPU if self.wanted == CPU else (CUDA, cuda)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hazecli.files.picture import upright
-from hazecli.imaging.pixels import contiguous, from_planes, to_planes, white_level
+from hazecli.imaging.pixels import contiguous, from_planes, reduced, resized, to_planes, white_level
 from hazecli.imaging.splines import product_in_one_thread
 
 
@@ -40,3 +40,10 @@ def test_planes_are_clipped_and_rounded():
 def test_a_product_in_parts_is_the_product(shapes):
     left, right = (np.random.default_rng(0).random(shape, np.float32) for shape in shapes)
     np.testing.assert_allclose(product_in_one_thread(left, right), left @ right, rtol=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(512, 612), (511, 612), (40, 30), (8, 8)])
+def test_reducing_by_halves_is_nearly_resizing(shape):
+    rows, columns = np.indices(shape, np.float32)
+    image = np.sin(rows / 20) * np.cos(columns / 30)
+    np.testing.assert_allclose(reduced(image, 20, 16), resized(image, 20, 16), atol=2e-3)
