@@ -44,7 +44,11 @@ class BundledRestorer(PhotoRestorer):
         """It takes them all."""
 
     def predict(self, seen: Observation) -> Prediction:
-        maps, logits = self.engine.run("tone", np.rot90(seen.thumbnail, seen.turns, (1, 2)))
+        """The mean for the upright thumbnail and for its mirror image, since the network errs differently on each."""
+        upright = np.rot90(seen.thumbnail, seen.turns, (1, 2))
+        maps, logits = self.engine.run("tone", upright)
+        mirrored_maps, mirrored_logits = self.engine.run("tone", upright[:, :, ::-1])
+        maps, logits = (maps + mirrored_maps[:, :, :, ::-1]) / 2, (logits + mirrored_logits) / 2
         return Prediction(np.rot90(maps, -seen.turns, (2, 3)).copy(), choice_probabilities(logits[0]))
 
     def decide(self, seen: Observation, options: PhotoOptions, task: str, maps: np.ndarray | None) -> Analysis:

@@ -27,6 +27,13 @@ def test_highlights_do_not_burn(task):
     assert hazecli.enhance(photo, task, exposure=1).max() < 252
 
 
+@pytest.mark.parametrize("task", [*TASKS, "auto"])
+def test_a_mirrored_photo_gives_the_mirrored_result(task):
+    photo = (hazy if task == "id" else dark)(clean(384, 256))
+    plain, mirrored = (hazecli.enhance(x, task, model="fast") for x in (photo, photo[:, ::-1]))
+    np.testing.assert_allclose(mirrored[:, ::-1], plain.astype(int), atol=1)
+
+
 @pytest.mark.parametrize("overlay", [with_lamp, with_time_stamp])
 @pytest.mark.parametrize(("task", "degrade"), [("llie", dark), ("id", hazy)])
 def test_a_lamp_or_a_time_stamp_leaves_the_rest_alone(overlay, task, degrade):
