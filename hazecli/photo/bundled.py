@@ -20,10 +20,11 @@ from hazecli.photo.restorer import PhotoRestorer, Put
 from hazecli.runtime.engine import Engine
 from hazecli.runtime.onnx_engine import OnnxEngine
 from hazecli.runtime.records import StoredModel
-from hazecli.runtime.tiles import in_parallel, spans
+from hazecli.runtime.tiles import Tiling, in_parallel, spans
 
 CPU_TILE, GPU_TILE = 640, 2560  # pixels a side
 LEAST_CPU_TILE = 384  # for a small photo; smaller tiles would be mostly margin
+LARGE_PHOTO = 10_000_000  # pixels, from which those tiles are taken too: they save some 45 MB a core
 BAND = (192, 1280)  # a CPU's tile where no network needs a margin: long rows are read faster
 STRIP_PIXELS = 64_000  # on a CPU the maps are applied to pieces that fit a core's cache
 
@@ -80,8 +81,14 @@ class BundledRestorer(PhotoRestorer):
         if self.on_cpu and not analysis.denoising:
             in_parallel(work, product(spans(0, len(picture), BAND[0]), spans(0, picture.shape[1], BAND[1])))
         else:
-            tiling = self.tiling.shared_out(picture.shape, LEAST_CPU_TILE) if self.on_cpu else self.tiling
-            tiling.work_through(work, picture.shape)
+            self.tiling_for(picture.shape).work_through(work, picture.shape)
+
+    def tiling_for(self, shape: tuple[int, ...]) -> Tiling:
+        if not self.on_cpu:
+            return self.tiling
+        if shape[0] * shape[1] > LARGE_PHOTO:
+            return replace(self.tiling, side=min(self.tiling.side, LEAST_CPU_TILE))
+        return self.tiling.shared_out(shape, LEAST_CPU_TILE)
 
     def denoised(self, picture: np.ndarray, tile: Window, analysis: Analysis) -> Planes:
         assert analysis.noise is not None

@@ -7,7 +7,7 @@ import pytest
 from samples import clean, dark, hazy, psnr
 
 import hazecli
-from hazecli.options import PhotoOptions
+from hazecli.options import Hardware, PhotoOptions
 from hazecli.photo import bundled
 from hazecli.photo.baselines import clahe, dark_channel_prior
 from hazecli.photo.models import open_restorer
@@ -38,6 +38,11 @@ def test_the_denoiser_removes_noise():
     quiet = hazecli.enhance(dark(photo, 0), "llie", model="fast")
     default, fast = (psnr(hazecli.enhance(dark(photo, 5), "llie", model=model), quiet) for model in ("default", "fast"))
     assert default > fast + 3
+
+
+def test_a_large_photo_is_denoised_in_tiles_that_take_less_memory():
+    model = open_restorer("default", Hardware("cpu"))
+    assert model.tiling_for((4000, 6000)).side < model.tiling_for((1440, 2560)).side
 
 
 def test_tiled_equals_whole(monkeypatch):
