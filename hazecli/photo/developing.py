@@ -1,11 +1,8 @@
 """Applying the bundled model's maps to the strips of a tile: by its graph `develop`, or on a CPU in NumPy."""
 
 from collections.abc import Callable
-from functools import partial
 from itertools import accumulate, pairwise
-from types import SimpleNamespace
 
-import cv2
 import numpy as np
 
 from hazecli.imaging.pixels import Planes, Window
@@ -21,13 +18,6 @@ Develop = Callable[[Planes, slice], Planes]  # takes the planes of a strip, and 
 def by_graph(engine: Engine, spread: SpreadMaps, tile: Window) -> Develop:
     maps, rows, columns = spread.within(tile)
     return lambda planes, strip: engine.apply("develop", planes, maps, rows[strip], columns)
-
-
-def on_one_plane(function: Callable[[np.ndarray], np.ndarray], planes: np.ndarray) -> np.ndarray:
-    return function(planes[0])[None]
-
-
-OPENCV = SimpleNamespace(log=partial(on_one_plane, cv2.log), exp=partial(on_one_plane, cv2.exp))  # faster than NumPy's
 
 
 def protect_highlights(planes: np.ndarray, restored: np.ndarray) -> np.ndarray:
@@ -48,7 +38,7 @@ def in_numpy(protected: bool, spread: SpreadMaps, tile: Window) -> Develop:
     def develop(planes: np.ndarray, strip: slice) -> np.ndarray:
         down = reached_cells(rows[strip])
         weights, cells = rows[strip, down], widened[:, down]
-        restored = restored_by(OPENCV, planes, lambda n: product_in_one_thread(weights, cells[GROUPS[n]]))
+        restored = restored_by(np, planes, lambda n: product_in_one_thread(weights, cells[GROUPS[n]]))
         return protect_highlights(planes, restored) if protected else restored
 
     return develop

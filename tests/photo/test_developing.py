@@ -2,10 +2,12 @@
 
 from functools import partial
 
+import cv2
 import numpy as np
 import pytest
-from samples import clean, dark, hazy
+from samples import clean, dark, hazy, psnr
 
+import hazecli
 from hazecli.options import Hardware, PhotoOptions
 from hazecli.photo import bundled
 from hazecli.photo.developing import by_graph, in_numpy
@@ -34,3 +36,14 @@ def test_bands_in_numpy_equal_the_graph_on_the_whole_photo(restorers, seed, monk
     monkeypatch.setattr(bundled, "STRIP_PIXELS", int(rng.integers(500, 20_000)))
     monkeypatch.setattr(bundled, "BAND", tuple(rng.integers(10, 400, 2)))
     np.testing.assert_allclose(direct.render(photo, analysis), whole, atol=4)  # of 65,535
+
+
+def test_the_result_is_the_same_without_ipp():
+    """After `setUseIPP(False)`, OpenCV 5.1's `log` and `exp` give wrong values."""
+    photo, used = dark(clean(200, 120)), cv2.ipp.useIPP()
+    expected = hazecli.enhance(photo, "llie")
+    cv2.ipp.setUseIPP(False)
+    try:
+        assert psnr(hazecli.enhance(photo, "llie"), expected) > 50
+    finally:
+        cv2.ipp.setUseIPP(used)

@@ -1,14 +1,14 @@
 """The per-pixel curve of the bundled photo model, which inverts Eq. 1, for tensors and NumPy arrays alike.
 
-`xp` is the module `torch`, or has its few functions for arrays. Images are (..., 3, H, W). The arithmetic is in place
-wherever autograd allows it, so that a strip of a photo stays in a core's cache. This module imports no torch.
+`xp` is the module `torch` or `numpy`, and images are (..., 3, H, W). The arithmetic is in place wherever autograd
+allows it, so that a strip of a photo stays in a core's cache. This module imports no torch.
 """
 
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
 Array = Any
-Functions = Any
 # SLOPE is that of 1 / transmission over the brightness, and EXPONENT is stored less 1
 AIRLIGHT, GAIN, INVERSE_TRANSMISSION, SLOPE, EXPONENT, SHOULDER, SATURATION = range(7)
 MAP_SIZES = (3, 3, 1, 1, 1, 1, 1)  # planes of each
@@ -25,7 +25,7 @@ def luma(image: Array) -> Array:
     return mean
 
 
-def restored_by(xp: Functions, image: Array, map_of: Callable[[int], Array]) -> Array:
+def restored_by(xp: ModuleType, image: Array, map_of: Callable[[int], Array]) -> Array:
     """Take the airlight out of `image`, then undo the illumination. The result is not clipped.
 
     `map_of` gives a map at the image's size, and is asked once for each. The transmission and the illumination both
@@ -51,7 +51,7 @@ def without_airlight(image: Array, map_of: Callable[[int], Array]) -> Array:
     return clear
 
 
-def lift_of(xp: Functions, light: Array, map_of: Callable[[int], Array]) -> Array:
+def lift_of(xp: ModuleType, light: Array, map_of: Callable[[int], Array]) -> Array:
     """The factor by which a power curve with a shoulder raises the brightness `light`, which is from 0 to 1."""
     logarithm = xp.log(light + BLACK)
     logarithm *= map_of(EXPONENT)
@@ -64,7 +64,7 @@ def lift_of(xp: Functions, light: Array, map_of: Callable[[int], Array]) -> Arra
     return lift
 
 
-def with_protected_highlights(xp: Functions, image: Array, restored: Array) -> Array:
+def with_protected_highlights(xp: ModuleType, image: Array, restored: Array) -> Array:
     """Bend `restored` above KNEE towards CEILING, which a value passes only as far as it did in `image`.
 
     No value is raised, and one that the maps left as it was stays so.
