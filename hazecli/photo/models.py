@@ -12,7 +12,7 @@ from hazecli.runtime.records import StoredModel, find_model
 
 
 def find_photo_model(model: str | Path) -> StoredModel:
-    """The model "fast" is the default one, which `PhotoOptions` then tells to leave the denoiser out."""
+    """The model "fast" is the default one, run without the denoiser and the mirror image."""
     return find_model("default" if model == "fast" else model, "photo")
 
 

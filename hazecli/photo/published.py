@@ -31,7 +31,7 @@ class PublishedRestorer(PhotoRestorer):
         if options.task not in TASKS or options.denoise is not None or options.region:
             raise UsageError("a model of the published layout has no separate denoiser, and judges by no region")
 
-    def predict(self, seen: Observation) -> None:
+    def predict(self, seen: Observation, options: PhotoOptions) -> None:
         return None
 
     def decide(self, seen: Observation, options: PhotoOptions, task: str, maps: np.ndarray | None) -> Analysis:

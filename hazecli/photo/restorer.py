@@ -43,7 +43,7 @@ class PhotoRestorer(ABC):
         """Raises UsageError for what this model cannot do."""
 
     @abstractmethod
-    def predict(self, seen: Observation) -> Prediction | None:
+    def predict(self, seen: Observation, options: PhotoOptions) -> Prediction | None:
         """None if the model has no maps."""
 
     @abstractmethod
@@ -71,7 +71,7 @@ class PhotoRestorer(ABC):
     def analyse_observation(self, seen: Observation, options: PhotoOptions) -> Analysis:
         self.check_options(options)
         task = options.task
-        if task == "denoise" or (prediction := self.predict(seen)) is None:
+        if task == "denoise" or (prediction := self.predict(seen, options)) is None:
             return self.decide(seen, options, task, None)
         task = CHOICES[prediction.probabilities.argmax()] if task == "auto" else task
         analysis = self.decide(seen, options, task, prediction.maps_for(task))

@@ -35,7 +35,7 @@ class PhotoSmoother(TemporalSmoother):
 
     def predicted(self, seen: Observation) -> np.ndarray | None:
         """Runs the network, chooses the task, and gives that task's smoothed maps."""
-        if self.task == "denoise" or (prediction := self.restorer.predict(seen)) is None:
+        if self.task == "denoise" or (prediction := self.restorer.predict(seen, self.options)) is None:
             return None
         probabilities = self.values("probabilities", prediction.probabilities)
         if self.options.task == "auto" and (

@@ -66,7 +66,14 @@ def test_the_amount_of_denoising_blends():
     none, half, full = (hazecli.enhance(photo, "denoise", denoise=amount) for amount in (0, 0.5, 1))
     assert np.array_equal(none, photo)
     assert np.abs(half - (full / 2 + photo / 2)).mean() < 0.5 < np.abs(half - photo.astype(float)).mean()
-    assert np.array_equal(hazecli.enhance(photo, "llie", denoise=0), hazecli.enhance(photo, "llie", model="fast"))
+
+
+def test_the_fast_model_is_the_default_without_the_denoiser_and_the_mirror_image():
+    half = noisy(dark(clean(192, 256), 0), 3)
+    photo = np.hstack([half, half[:, ::-1]])  # its own mirror image, so `fast` gives both of the predictions
+    fast = hazecli.enhance(photo, "llie", model="fast").astype(float)
+    assert psnr(hazecli.enhance(photo, "llie", denoise=0), ((fast + fast[:, ::-1]) / 2).round().astype(np.uint8)) > 45
+    assert np.abs(fast - fast[:, ::-1]).max() > 1
 
 
 def test_a_doubtful_haze_is_taken_for_day_haze():

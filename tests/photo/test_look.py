@@ -30,7 +30,7 @@ def test_highlights_do_not_burn(task):
 @pytest.mark.parametrize("task", [*TASKS, "auto"])
 def test_a_mirrored_photo_gives_the_mirrored_result(task):
     photo = (hazy if task == "id" else dark)(clean(384, 256))
-    plain, mirrored = (hazecli.enhance(x, task, model="fast") for x in (photo, photo[:, ::-1]))
+    plain, mirrored = (hazecli.enhance(x, task, denoise=0) for x in (photo, photo[:, ::-1]))
     np.testing.assert_allclose(mirrored[:, ::-1], plain.astype(int), atol=1)
 
 
