@@ -15,6 +15,7 @@ class Builder:
 
     def __init__(self) -> None:
         self.graph = onnx.GraphProto(name="hazecli")
+        self.weights: dict[bytes, str] = {}  # the name of each that was copied in, by its content
 
     def constant(self, array: np.ndarray) -> str:
         name = f"constant_{len(self.graph.initializer)}"
@@ -31,13 +32,23 @@ class Builder:
         return names[0]
 
     def insert(self, graph: onnx.GraphProto, inputs: Sequence[str]) -> list[str]:
-        """Copies in another graph, feeds it `inputs`, and gives its outputs."""
+        """Copies in another graph, feeds it `inputs`, and gives its outputs. Equal weights are stored once."""
         graph = compose.add_prefix_graph(graph, f"graph_{len(self.graph.node)}/")
         for slot, name in zip(graph.input, inputs, strict=True):
             self.graph.node.append(helper.make_node("Identity", [name], [slot.name]))
+        stored = {tensor.name: self.store(tensor) for tensor in graph.initializer}
+        for node in graph.node:
+            node.input[:] = [stored.get(name, name) for name in node.input]
         self.graph.node.extend(graph.node)
-        self.graph.initializer.extend(graph.initializer)
-        return [slot.name for slot in graph.output]
+        return [stored.get(slot.name, slot.name) for slot in graph.output]
+
+    def store(self, tensor: onnx.TensorProto) -> str:
+        """The name of the first tensor with this content."""
+        content = numpy_helper.from_array(numpy_helper.to_array(tensor)).SerializeToString()
+        if content not in self.weights:
+            self.weights[content] = tensor.name
+            self.graph.initializer.append(tensor)
+        return self.weights[content]
 
     def input(self, name: str, dtype: np.dtype, shape: Sequence[int]) -> str:
         """Declares an input, and gives it as float32."""

@@ -43,6 +43,12 @@ def test_a_photo_graph_equals_the_command(cli, task, photo, options):
         assert psnr(result[0], expected) > (55 if min(photo.shape[:2]) > 128 else 40)  # OpenCV enlarges in fixed point
 
 
+def test_a_network_that_runs_twice_is_stored_once(cli):
+    for model in ("default", "fast"):
+        cli("export", f"{model}.onnx", "--task", "id", "--size", "32x32", "--model", model)
+    assert Path("default.onnx").stat().st_size < 1.2 * Path("fast.onnx").stat().st_size
+
+
 def foggy_mosaic():
     return cv2.imread(EXAMPLE.with_name("simulated-dofp.png"), cv2.IMREAD_ANYDEPTH)[100:301, 200:450] / 65535
 
