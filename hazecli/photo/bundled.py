@@ -45,12 +45,11 @@ class BundledRestorer(PhotoRestorer):
         """It takes them all."""
 
     def predict(self, seen: Observation, options: PhotoOptions) -> Prediction:
-        """The network errs differently on a thumbnail's mirror image, so all but the fast model take the mean."""
+        """The maps err differently for a thumbnail's mirror image, so all but the fast model take the mean."""
         upright = np.rot90(seen.thumbnail, seen.turns, (1, 2))
         maps, logits = self.engine.run("tone", upright)
         if options.model != "fast":
-            mirrored_maps, mirrored_logits = self.engine.run("tone", upright[:, :, ::-1])
-            maps, logits = (maps + mirrored_maps[:, :, :, ::-1]) / 2, (logits + mirrored_logits) / 2
+            maps = (maps + self.engine.run("tone", upright[:, :, ::-1])[0][:, :, :, ::-1]) / 2
         return Prediction(np.rot90(maps, -seen.turns, (2, 3)).copy(), choice_probabilities(logits[0]))
 
     def decide(self, seen: Observation, options: PhotoOptions, task: str, maps: np.ndarray | None) -> Analysis:

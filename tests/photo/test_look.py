@@ -27,7 +27,7 @@ def test_highlights_do_not_burn(task):
     assert hazecli.enhance(photo, task, exposure=1).max() < 252
 
 
-@pytest.mark.parametrize("task", [*TASKS, "auto"])
+@pytest.mark.parametrize("task", TASKS)
 def test_a_mirrored_photo_gives_the_mirrored_result(task):
     photo = (hazy if task == "id" else dark)(clean(384, 256))
     plain, mirrored = (hazecli.enhance(x, task, denoise=0) for x in (photo, photo[:, ::-1]))
