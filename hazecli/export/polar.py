@@ -51,7 +51,7 @@ def trace_polar(options: PolarOptions, width: int, height: int) -> Builder:
     frame = replace(frame, saturated=spoilt_by(mosaic > CLIPPING, frame.colours is not None))
     exposure = measure_exposure(frame.mosaic)
     piece, inner = engine.model.tiling("enhance", max(width, height)).cut(frame.mosaic, whole)
-    planes = restorer.enhance_piece(frame, piece, exposure)[:, *inner]
+    planes = restorer.enhance_piece(frame, piece, exposure, inner)
     if options.dehaze and (maps := faded(*restorer.predict_fog(frame, planes, exposure))) is not None:
         planes = restorer.defog(planes, restorer.spread_maps(maps, planes), whole)
     engine.output("stokes", planes[None])

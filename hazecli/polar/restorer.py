@@ -27,7 +27,6 @@ LEAST_CPU_TILE = 512  # smaller tiles would be mostly margin
 LARGE_RESULT = 8_000_000  # values of S0 from which the results need the memory that stage 1 worked in
 LEAST_SIGNAL = 2  # a valid pixel has at least so many electrons, stored integers, and LEAST_SHAREs of the mean
 LEAST_SHARE = 0.0025
-WHOLE = (slice(None), slice(None))
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ class PolarRestorer:
             self.tile_side = min(self.tile_side, max(room, LEAST_CPU_TILE))
         self.pixel_tiling = Tiling(pixel_side)
 
-    def enhance_piece(self, frame: Frame, piece: np.ndarray, exposure: np.ndarray, inner: Window = WHOLE) -> np.ndarray:
+    def enhance_piece(self, frame: Frame, piece: np.ndarray, exposure: np.ndarray, inner: Window) -> np.ndarray:
         """Stage 1 on a piece of the frame's mosaic: its Stokes planes within `inner`."""
         with self.engine.working():
             clean = self.engine.run("enhance", self.engine.upload(piece), exposure)[0][0][:, *inner]
