@@ -20,7 +20,7 @@ def by_graph(engine: Engine, spread: SpreadMaps, tile: Window) -> Develop:
     return lambda planes, strip: engine.apply("develop", planes, maps, rows[strip], columns)
 
 
-def protect_highlights(planes: np.ndarray, restored: np.ndarray) -> np.ndarray:
+def protect_few_highlights(planes: np.ndarray, restored: np.ndarray) -> np.ndarray:
     """The formula changes only values above KNEE, which are few in most strips."""
     bright = restored > KNEE
     if np.count_nonzero(bright) > FEW_HIGHLIGHTS * bright.size:
@@ -39,6 +39,6 @@ def in_numpy(protected: bool, spread: SpreadMaps, tile: Window) -> Develop:
         down = reached_cells(rows[strip])
         weights, cells = rows[strip, down], widened[:, down]
         restored = restored_by(np, planes, lambda n: product_in_one_thread(weights, cells[GROUPS[n]]))
-        return protect_highlights(planes, restored) if protected else restored
+        return protect_few_highlights(planes, restored) if protected else restored
 
     return develop

@@ -29,9 +29,9 @@ def tiled_graph(stage: Stage1 | PublishedDehazing, name: str, planes: int) -> Gr
 class TwoStage(Network):
     """Stage 1 runs at full size. Stage 2 reads a thumbnail of `size` pixels, and its maps are applied at full size.
 
-    Without `follows_depth`, stage 2 is that of releases 0.1 to 0.3, to which alone `refining` applies. Without
-    `lean`, stage 1 is that of releases 0.1 to 0.4, to which alone `airlight_gate` applies. `fog_caution` is taken
-    from the logit of fog, since the detector is too sure of itself on real frames.
+    Without `follows_depth`, stage 2 is that of releases 0.1 to 0.3, to which alone `refining` applies. `lean`
+    chooses the lighter stage 1, to which `airlight_gate` does not apply. `fog_caution` is taken from the logit of fog,
+    since the detector is too sure of itself on real frames.
     """
 
     def __init__(

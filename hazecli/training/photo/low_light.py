@@ -8,7 +8,7 @@ from hazecli.imaging.pixels import from_planes
 from hazecli.training.photo.camera import record, with_white_noise
 from hazecli.training.photo.lamps import MURKY, night
 from hazecli.training.photo.pair import Pair, observe, photographed, shadow_light, sparing_lamps
-from hazecli.training.photo.scenes import Scene, daylight, shadow_level, well_lit
+from hazecli.training.photo.scenes import Scene, daylight, shadow_level, well_lit, with_saturation
 from hazecli.training.randoms import Range, chance, colour_cast
 
 KINDS = {"shadows": 0.58, "starved": 0.13, "exposure": 0.14, "backlit": 0.15}  # with their shares
@@ -63,8 +63,7 @@ def backlight(scene: Scene, rng: Generator) -> np.ndarray:
 
 def starved(radiance: np.ndarray, rng: Generator) -> Pair:
     """Many stops too dark. The toe of the camera's curve makes every colour stronger, a cast too."""
-    grey = radiance.mean(0)
-    radiance = (grey + Starved.colour_gain(rng) * (radiance - grey)).clip(0, 1)
+    radiance = with_saturation(radiance, Starved.colour_gain(rng)).clip(0, 1)
     dim = radiance * Starved.exposure(rng) * colour_cast(rng, 0.05)
     dark = dim * dim / (dim + Starved.toe(rng))
     return photographed(rng, dark, radiance, "llie", noise=0.015, jpeg_share=0.3)

@@ -75,11 +75,17 @@ def exposed(radiance: np.ndarray, mean: float, contrast: float, way: float, most
     return odds / (1 + odds)
 
 
+def with_saturation(radiance: np.ndarray, gain: float) -> np.ndarray:
+    """Each pixel `gain` times as far from its grey."""
+    grey = radiance.mean(0)
+    return grey + gain * (radiance - grey)
+
+
 def vary_exposure(scene: Scene, rng: Generator) -> Scene:
     """Move the photo part of the way to a bright, crisp and colourful finish; a few become grey."""
-    grey, saturation = scene.radiance.mean(0), 0 if chance(rng, Finish.grey_share) else 1 + 0.3 * rng.random() ** 2
+    saturation = 0 if chance(rng, Finish.grey_share) else 1 + 0.3 * rng.random() ** 2
     white = float(np.quantile(scene.radiance[:, ::4, ::4], 0.995 - 0.12 * rng.random() ** 3))
-    radiance = ((grey + saturation * (scene.radiance - grey)) / max(white, 0.7)).clip(0, 1)
+    radiance = (with_saturation(scene.radiance, saturation) / max(white, 0.7)).clip(0, 1)
     way = Finish.way(rng)
     return replace(scene, radiance=exposed(radiance, Finish.brightness(rng), 1 + 0.45 * way * rng.random(), way, 9))
 

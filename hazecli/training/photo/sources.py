@@ -19,6 +19,7 @@ from hazecli.training.photo.scenes import (
     in_front_of,
     shadow_level,
     stand_in_distance,
+    with_saturation,
 )
 from hazecli.training.randoms import Range, chance, colour_cast, random_window
 from hazecli.training.recipe import Source
@@ -173,8 +174,7 @@ class UnpairedPhotos:
             return good_pair(planes, task)
         if task == "nhie" and chance(rng, 0.3):  # lamps come in all colours
             planes = planes[rng.permutation(3)]
-        grey = planes.mean(0)
-        planes = (grey + UnpairedVariation.saturation(rng) * (planes - grey)).clip(0, 1) ** UnpairedVariation.gamma(rng)
+        planes = with_saturation(planes, UnpairedVariation.saturation(rng)).clip(0, 1) ** UnpairedVariation.gamma(rng)
         cast = colour_cast(rng, 0.07 * chance(rng, 0.6))
         planes *= cast / cast.max() * (UnpairedVariation.exposure(rng) if chance(rng, 0.4) else 1)
         doubtful = task == "llie" and not has_deep_shadows(planes)  # a view may miss the dark part
