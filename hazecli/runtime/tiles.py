@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import product
+from itertools import pairwise, product
 
 import cv2
 import numpy as np
@@ -46,7 +46,7 @@ def spans(start: int, stop: int, most: int, multiple: int = 1) -> list[slice]:
 
 @dataclass(frozen=True)
 class Tiling:
-    side: int  # of the part of the result that a tile gives
+    side: int  # of the part of the result that a tile gives; one at an edge of the image gives a margin more
     margin: int = 0  # pixels that the network needs around that part; a multiple of `multiple`
     multiple: int = 1  # of the sides that the network takes
     border: int = 0  # pixels that are mirrored past each edge of the image; a multiple of `multiple`
@@ -59,6 +59,13 @@ class Tiling:
         rows, columns = (spans(part.start, part.stop, side, self.multiple) for part in window)
         return product(rows, columns)
 
+    def across(self, length: int) -> list[slice]:
+        """The tiles along one side of an image. With their margins, of which the outer two have one, they are alike."""
+        if length <= self.side + 2 * self.margin:
+            return [slice(0, length)]
+        _, *later = spans(self.margin, length - self.margin, self.side, self.multiple)
+        return [slice(*ends) for ends in pairwise([0, *(span.start for span in later), length])]
+
     def attempt(self, work: Callable[[Window], None], window: Window) -> None:
         """A tile that does not fit in the memory is done again in parts of half its side."""
         try:
@@ -70,7 +77,7 @@ class Tiling:
             self.attempt(work, part)
 
     def work_through(self, work: Callable[[Window], None], shape: tuple[int, ...]) -> None:
-        in_parallel(partial(self.attempt, work), self.parts((slice(0, shape[0]), slice(0, shape[1])), self.side))
+        in_parallel(partial(self.attempt, work), product(self.across(shape[0]), self.across(shape[1])))
 
     def cut(self, image: np.ndarray, window: Window) -> tuple[np.ndarray, Window]:
         """The window with its margins, and where in that piece the window lies.
