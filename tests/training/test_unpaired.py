@@ -40,7 +40,7 @@ def test_a_halo_costs_more_than_an_even_gain():
 
 
 def test_shadows_are_lifted_by_gain_and_not_by_an_offset():
-    by_gain = loss("exposure", "llie", DARK, 4.5 * DARK)
+    by_gain = loss("exposure", "llie", DARK, 5.4 * DARK)
     assert by_gain < loss("exposure", "llie", DARK, DARK) / 5
     assert by_gain < loss("exposure", "llie", DARK, DARK + 0.22) / 3
 
