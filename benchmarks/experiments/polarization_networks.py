@@ -27,7 +27,7 @@ def variants(base: Recipe) -> dict[str, Recipe]:
     """Each has its own losses of stage 2. Both have the bundled optimizer, as the paper's is far slower."""
     paper = load_recipe("polar-paper")
     published = replace(base, architecture=paper.architecture, loss=paper.loss, batch=FOGGY)
-    config = paper.config | {key: base.config[key] for key in ("enhance_widths", "lean")}
+    config = paper.config | {key: base.config[key] for key in ("enhance_widths", "enhance_ranks", "airlight_gate")}
     recipes = {
         "bundled": replace(base, batch=round(FOGGY / FOGGY_FRAMES)),
         "published": replace(published, config=config),

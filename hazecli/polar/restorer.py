@@ -22,7 +22,7 @@ from hazecli.runtime.records import find_model
 from hazecli.runtime.tiles import Tiling
 
 CPU_TILE_SIDES, GPU_TILE_SIDES = (832, 256), (2560, 1280)  # for a network, and for steps that treat each pixel alone
-MOST_CPU_PIECE = 928  # pixels a side of a tile with its margins, which decide the memory that each core takes
+MOST_CPU_PIECE = 944  # pixels a side of a tile with its margins, which decide the memory that each core takes
 LEAST_CPU_TILE = 512  # smaller tiles would be mostly margin
 LARGE_RESULT = 8_000_000  # values of S0 from which the results need the memory that stage 1 worked in
 LEAST_SIGNAL = 2  # a valid pixel has at least so many electrons, stored integers, and LEAST_SHAREs of the mean

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -55,10 +55,6 @@ class Tiling:
         """With tiles down to `least_side`, where one would span the image and leave the other cores idle."""
         return replace(self, side=min(self.side, max(least_side, math.ceil(max(shape[:2]) / 2))))
 
-    def parts(self, window: Window, side: int) -> Iterator[Window]:
-        rows, columns = (spans(part.start, part.stop, side, self.multiple) for part in window)
-        return product(rows, columns)
-
     def across(self, length: int) -> list[slice]:
         """The tiles along one side of an image. With their margins, of which the outer two have one, they are alike."""
         if length <= self.side + 2 * self.margin:
@@ -73,8 +69,9 @@ class Tiling:
         except MemoryError:
             if (side := math.ceil(max(part.stop - part.start for part in window) / 2)) < SMALLEST_TILE:
                 raise
-        for part in self.parts(window, side):  # outside the handler, whose traceback holds on to the memory
-            self.attempt(work, part)
+        rows, columns = (spans(part.start, part.stop, side, self.multiple) for part in window)
+        for smaller in product(rows, columns):  # outside the handler, whose traceback holds on to the memory
+            self.attempt(work, smaller)
 
     def work_through(self, work: Callable[[Window], None], shape: tuple[int, ...]) -> None:
         in_parallel(partial(self.attempt, work), product(self.across(shape[0]), self.across(shape[1])))

@@ -24,7 +24,9 @@ def reach(graph):
 def test_a_margin_covers_what_a_tile_depends_on_and_little_more(preset):
     torch.manual_seed(0)
     recipe = load_recipe(preset)
-    network = build(recipe.architecture, recipe.config).double().eval()
+    config = dict(recipe.config)
+    config.pop("enhance_margin", None)  # which holds for trained weights only: see test_tiled_equals_whole
+    network = build(recipe.architecture, config).double().eval()
     for weight in network.parameters():
         torch.nn.init.normal_(weight, std=0.1)
     for graph in network.graphs().values():

@@ -27,11 +27,11 @@ def test_the_paper_s_counts_of_rams():
     assert MSFEM((8, 16, 24), False)(torch.rand(1, 8, 16, 24)).shape == (1, 8, 16, 24)
 
 
-@pytest.mark.parametrize("kind", [EnhancementModule, LeanEnhancement])
+@pytest.mark.parametrize("kind", [EnhancementModule, partial(EnhancementModule, ranks=(3, 4, 4)), LeanEnhancement])
 def test_untrained_stage_1_gives_the_stokes_vector_of_even_light(kind):
     mosaic = torch.tensor(mosaic_of(malus(np.full((32, 32), 0.4), 0.5, 30)), dtype=torch.float32)[None, None]
     stage = kind((8, 8, 8))
-    if kind is EnhancementModule:
+    if isinstance(stage, EnhancementModule):
         stage.output.bias.data.zero_()
     stokes = stage(mosaic, torch.tensor([[0.2, 0.0]]))[0, :, 16, 16]
     torch.testing.assert_close(stokes, torch.tensor([0.4, 0.1, 0.2 * math.sin(math.pi / 3)]))

@@ -18,7 +18,14 @@ from hazecli.training import run
 from hazecli.training.checkpoint import CHECKPOINT, stored_recipe
 
 HERE = Path(__file__).parent
-COMMITS = {"0.1.0": "eef47d7", "0.2.0": "2a72ba9", "0.3.0": "c9abbd9", "0.4.0": "57a0243", "0.5.0": "3bb44d7"}
+COMMITS = {
+    "0.1.0": "eef47d7",
+    "0.2.0": "2a72ba9",
+    "0.3.0": "c9abbd9",
+    "0.4.0": "57a0243",
+    "0.5.0": "3bb44d7",
+    "0.7.0": "3f811c4",
+}
 # Each was written by its release after one step of a preset. The tensors are zeroed, to keep the files small.
 CHECKPOINTS = sorted((HERE / "checkpoints").glob("*.xz"))
 

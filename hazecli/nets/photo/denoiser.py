@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from hazecli.nets.graph import in_float32
-from hazecli.nets.layers import shuffled
+from hazecli.nets.layers import conv3x3, shuffled
 
 NOISE_SCALES = 3
 CELL_PLANES = 16  # three colours at four places, the brightness, and spare ones
@@ -28,9 +28,9 @@ def cell_kernel() -> Tensor:
 class Level(nn.Module):
     """Halves the size. What the photo's statistics `told` weighs each channel."""
 
-    def __init__(self, inputs: int, outputs: int) -> None:
+    def __init__(self, inputs: int, outputs: int, rank: int | None) -> None:
         super().__init__()
-        self.down, self.conv = nn.Conv2d(inputs, outputs, 2, stride=2), nn.Conv2d(outputs, outputs, 3, padding=1)
+        self.down, self.conv = nn.Conv2d(inputs, outputs, 2, stride=2), conv3x3(outputs, outputs, rank)
         self.weighing = nn.Conv2d(HIDDEN, outputs, 1)
         nn.init.zeros_(self.weighing.weight)
 
@@ -45,6 +45,9 @@ class Denoiser(nn.Module):
     Beside the image (N, 3, H, W) it takes statistics of the whole photo (N, 9): the mean colour, and the deviations of
     the noise and of its chroma at three scales each.
 
+    `ranks` make it lighter. They factor the 3x3 convolutions at the quarter and the eighth. And the cells of 2x2 pixels
+    are shifted by a pixel, so that each place at the half size lies between four, and 2x2 convolutions serve there.
+
     ONNX Runtime convolves blocks of 16 channels, and reorders them for a product. So widths are best multiples of 16,
     and at the half size, where reordering costs most, the statistics weigh nothing.
     """
@@ -53,16 +56,18 @@ class Denoiser(nn.Module):
     MARGIN = 24  # pixels that an output depends on, to each side
     statistics = 3 + 2 * NOISE_SCALES
 
-    def __init__(self, widths: Sequence[int]) -> None:
+    def __init__(self, widths: Sequence[int], ranks: Sequence[int] | None = None) -> None:
         super().__init__()
         half, quarter, eighth = widths
+        quarter_rank, eighth_rank = ranks or (None, None)
+        self.shift = 1 if ranks else 0
         self.cell_kernel = nn.Buffer(cell_kernel(), persistent=False)
         self.reading = nn.Sequential(nn.Conv2d(3 + self.statistics, HIDDEN, 1), nn.SiLU())
-        self.analysis = nn.Conv2d(CELL_PLANES, half, 3, padding=1)
-        self.quarter, self.eighth = Level(half, quarter), Level(quarter, eighth)
+        self.analysis = nn.Conv2d(CELL_PLANES, half, 3 - self.shift, padding=1 - self.shift)
+        self.quarter, self.eighth = Level(half, quarter, quarter_rank), Level(quarter, eighth, eighth_rank)
         self.up_to_quarter, self.up_to_half = shuffling_up(eighth, quarter), shuffling_up(quarter, half)
-        self.mixing = nn.Conv2d(quarter, quarter, 3, padding=1)
-        self.synthesis = nn.Conv2d(half, CELL_PLANES, 3, padding=1)
+        self.mixing = conv3x3(quarter, quarter, quarter_rank)
+        self.synthesis = nn.Conv2d(half, CELL_PLANES, 3 - self.shift, padding=1)
         self.skip = nn.Conv2d(CELL_PLANES, CELL_PLANES, 1, bias=False)
         for layer in (self.synthesis, self.skip):
             nn.init.zeros_(layer.weight)
@@ -73,9 +78,11 @@ class Denoiser(nn.Module):
         told = self.reading(torch.cat([2 * colour - 1, colour.abs().sqrt(), 0.7 * torch.log(levels + 0.0005) + 3.3], 1))
         with in_float32(image):
             brightness = 3 * (image[:, 1:2].clamp(min=0) + 0.002).sqrt() - 1.5
-            cells = F.conv2d(torch.cat([(image - colour) / unit, brightness], 1), self.cell_kernel, stride=2)
+            planes = torch.cat([(image - colour) / unit, brightness], 1)
+            cells = F.conv2d(planes, self.cell_kernel, stride=2, padding=self.shift)
         half = F.relu(self.analysis(cells))
         quarter = self.quarter(half, told)
         quarter = F.relu(self.mixing(quarter + self.up_to_quarter(self.eighth(quarter, told))))
         correction = self.synthesis(F.relu(half + self.up_to_half(quarter))) + self.skip(cells)
-        return image + shuffled(correction[:, :12]) * (0.25 * unit)
+        inner = slice(self.shift, -self.shift or None)
+        return image + shuffled(correction[:, :12])[:, :, inner, inner] * (0.25 * unit)

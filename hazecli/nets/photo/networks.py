@@ -21,8 +21,8 @@ class BundledMKoIE(Network):
     """MKoIE on a thumbnail of `size` pixels predicts maps; a local denoiser and the maps do the full-size work.
 
     `recognizing` adds a frozen MobileNet. `protected` keeps small lights from swaying the maps, grey pictures grey, and
-    highlights from burning. Without `denoiser_widths` the denoiser is that of releases 0.1 to 0.4, to which alone
-    `chroma_noise` applies.
+    highlights from burning. Without `denoiser_widths` the denoiser is that of releases 0.1 to 0.4, to which
+    `chroma_noise` applies in place of `denoiser_ranks`.
     """
 
     def __init__(
@@ -32,12 +32,13 @@ class BundledMKoIE(Network):
         protected: bool = False,
         chroma_noise: bool = False,
         denoiser_widths: Sequence[int] | None = None,
+        denoiser_ranks: Sequence[int] | None = None,
         **dimensions: Any,
     ) -> None:
         super().__init__()
         self.size = size
         self.tone = ToneNet(Dimensions(**dimensions), recognizing, protected)
-        self.denoiser = Denoiser(denoiser_widths) if denoiser_widths else EarlyDenoiser(chroma_noise)
+        self.denoiser = Denoiser(denoiser_widths, denoiser_ranks) if denoiser_widths else EarlyDenoiser(chroma_noise)
 
     def develop(self, image: Tensor, maps: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
         return self.finished(image, apply_maps(image, enlarge(maps, rows, columns)))

@@ -7,18 +7,21 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from hazecli.nets.layers import conv3x3
+
 
 class RAM(nn.Module):
     """Residual attention module: two convolutions, weighted by an attention block, and a skip connection.
 
     With `whole_frame` the attention weighs channels by their mean over the frame. Otherwise it looks at each place
-    alone, so that tiles equal the whole. A `lean` one's second convolution is 1x1, which nearly halves the work.
+    alone, so that tiles equal the whole. A `lean` one's second convolution is 1x1, which nearly halves the work. A
+    `rank` factors the 3x3 convolutions.
     """
 
-    def __init__(self, width: int, whole_frame: bool, lean: bool = False) -> None:
+    def __init__(self, width: int, whole_frame: bool, lean: bool = False, rank: int | None = None) -> None:
         super().__init__()
-        self.first = nn.Conv2d(width, width, 3, padding=1)
-        self.second = nn.Conv2d(width, width, 1) if lean else nn.Conv2d(width, width, 3, padding=1)
+        self.first = conv3x3(width, width, rank)
+        self.second = nn.Conv2d(width, width, 1) if lean else conv3x3(width, width, rank)
         self.attention = nn.Conv2d(width, width, 1)
         self.whole_frame = whole_frame
 
@@ -37,14 +40,20 @@ class MSFEM(nn.Module):
     """Multi-scale feature extraction: parallel branches of RAMs, each at half the size of the last.
 
     Features cross the scales twice: from fine to coarse after each branch's first RAM, and back before its second.
+    `ranks`, one for each width, make it lighter: they factor the RAMs, and the finest branch goes without its second.
     """
 
-    def __init__(self, widths: Sequence[int], whole_frame: bool, lean: bool = False) -> None:
+    def __init__(
+        self, widths: Sequence[int], whole_frame: bool, lean: bool = False, ranks: Sequence[int] | None = None
+    ) -> None:
         super().__init__()
         self.multiple = 2 ** (len(widths) - 1)  # of the sides that it takes
         self.reach = (3 * self.multiple - 2) * (1 if lean else 2)  # pixels beyond an edge that lies at a whole multiple
-        self.firsts = nn.ModuleList(RAM(width, whole_frame, lean) for width in widths)
-        self.seconds = nn.ModuleList(RAM(width, whole_frame, lean) for width in widths[:-1])
+        sizes = list(zip(widths, ranks or [None] * len(widths), strict=True))
+        self.firsts = nn.ModuleList(RAM(width, whole_frame, lean, rank) for width, rank in sizes)
+        self.seconds = nn.ModuleList(RAM(width, whole_frame, lean, rank) for width, rank in sizes[:-1])
+        if ranks:
+            self.seconds[0] = nn.Identity()
         self.downs = nn.ModuleList(nn.Conv2d(fine, coarse, 2, stride=2) for fine, coarse in pairwise(widths))
         self.ups = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for fine, coarse in pairwise(widths))
 

@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from hazecli.nets.graph import in_float32
+from hazecli.nets.layers import conv3x3, shuffled
 from hazecli.nets.polar.attention import MSFEM
 
 LEVELS = 4  # of smoothing, among which the network chooses for the polarization
@@ -26,13 +27,28 @@ def cell_kernel() -> Tensor:
     return mixing[:, :, None, None] * centred
 
 
-def padded(x: Tensor) -> Tensor:
-    return F.pad(x, (1, 1, 1, 1), mode="replicate")
+def mosaic_kernel() -> Tensor:
+    """(12, 1, 4, 4), over a cell and the pixels around it: its four pixels, S0 at each, and those of `cell_kernel`."""
+    taps = torch.tensor([[0.0, 1, 0, 0], [0, 0, 1, 0], [0.25, 0.5, 0.25, 0], [0, 0.25, 0.5, 0.25]])
+    pixels, s0 = (torch.stack([torch.outer(y, x) for y in pair for x in pair]) for pair in taps.split(2))
+    return torch.cat([pixels[:, None], 2 * s0[:, None], shuffled(cell_kernel())[:, :, 1:-1, 1:-1]])
 
 
-def in_fours(x: Tensor) -> Tensor:
-    """With channels of zeros up to a multiple of four, which ONNX Runtime's fast convolutions need."""
-    return torch.cat([x, torch.zeros_like(x[:, : -x.shape[1] % 4])], 1)
+def padded(x: Tensor, mode: str = "replicate") -> Tensor:
+    return F.pad(x, (1, 1, 1, 1), mode=mode)
+
+
+def in_fours(*parts: Tensor) -> Tensor:
+    """Their channels, and zeros up to a multiple of four, which ONNX Runtime's fast convolutions need."""
+    missing = -sum(part.shape[1] for part in parts) % 4
+    return torch.cat([*parts, torch.zeros_like(parts[0][:, :missing])] if missing else parts, 1)
+
+
+def convolved_in_fours(x: Tensor, convolution: nn.Module) -> Tensor:
+    """A `conv3x3` of planes that went through `in_fours`."""
+    first, *rest = (layer for layer in convolution.modules() if isinstance(layer, nn.Conv2d))
+    x = F.conv2d(x, in_fours(first.weight), first.bias, padding=first.padding)
+    return rest[0](x) if rest else x
 
 
 def smoothed(x: Tensor, reduction: int) -> Tensor:
@@ -49,10 +65,10 @@ def blend(weights: Sequence[Tensor], levels: Sequence[Tensor]) -> Tensor:
 
 
 class Measured(NamedTuple):
-    """What fixed arithmetic makes of a mosaic. All but `s0` is at half its size, and relative to its `mean`."""
+    """What fixed arithmetic makes of a mosaic. All is at half its size, and relative to its `mean`."""
 
     features: Tensor
-    s0: Tensor
+    s0: Tensor  # interpolated, with a channel for each pixel of a cell
     intensities: list[Tensor]  # S0 at each degree of smoothing
     ratios: list[Tensor]  # and (S1, S2) / S0
     mean: Tensor
@@ -69,19 +85,21 @@ class EnhancementModule(nn.Module):
 
     A surface keeps its ratios (S1, S2) / S0 where its brightness changes, but airlight keeps S1 and S2 themselves. With
     `airlight_gate` the network chooses at each place which of the two to smooth, and has one wider degree of smoothing.
+    `ranks` are the MSFEM's, and the first also factors the head and the reconstruction.
     """
 
     kernel: Tensor
 
-    def __init__(self, widths: Sequence[int], airlight_gate: bool = False) -> None:
+    def __init__(self, widths: Sequence[int], airlight_gate: bool = False, ranks: Sequence[int] | None = None) -> None:
         super().__init__()
         self.levels = LEVELS + airlight_gate
         self.outputs = [4, 8, self.levels] + [1] * airlight_gate
         features = 3 * self.levels + 7
-        self.register_buffer("kernel", cell_kernel(), persistent=False)
-        self.head = nn.Conv2d(features, widths[0], 3, padding=1)
-        self.msfem = MSFEM(widths, whole_frame=False)
-        self.reconstruct = nn.Conv2d(widths[0], RECONSTRUCTION_WIDTH, 3, padding=1)
+        self.register_buffer("kernel", mosaic_kernel(), persistent=False)
+        rank = ranks[0] if ranks else None
+        self.head = conv3x3(features, widths[0], rank)
+        self.msfem = MSFEM(widths, whole_frame=False, ranks=ranks)
+        self.reconstruct = conv3x3(widths[0], RECONSTRUCTION_WIDTH, rank)
         self.output = nn.Conv2d(RECONSTRUCTION_WIDTH + features, sum(self.outputs), 1)
         nn.init.zeros_(self.output.weight)
         widest = 8 if airlight_gate else 4  # cells that the widest smoothing pools; it reaches twice as far
@@ -91,8 +109,9 @@ class EnhancementModule(nn.Module):
 
     def measure(self, mosaic: Tensor, exposure: Tensor) -> Measured:
         mean, variance = exposure[:, :, None, None].split(1, 1)
-        angles = F.pixel_unshuffle(mosaic / mean, 2)
-        stokes, check = F.conv2d(padded(angles), self.kernel).split([3, 1], 1)
+        mosaic, (of_angles, of_s0, of_stokes) = mosaic / mean, self.kernel.split(4)
+        cells = F.conv2d(padded(mosaic, "reflect"), torch.cat([of_angles, of_stokes]), stride=2)
+        angles, stokes, check = cells.split([4, 3, 1], 1)
         wide, check = smoothed(torch.cat([stokes, check.abs()], 1), 4).split([3, 1], 1)
         levels = [stokes, smoothed(stokes, 1), smoothed(stokes, 2), wide]
         if self.levels > LEVELS:
@@ -107,16 +126,15 @@ class EnhancementModule(nn.Module):
         features += [(intensity - intensities[2]) / step for intensity in (*intensities[:2], *intensities[3:])]
         features += [(fine - coarse) * (2**n / unit) for n, (fine, coarse) in enumerate(pairwise(ratios))]
         features += [4 * ratios[2], *(0.6 * torch.log(x + 0.005) + 1.5 for x in (noise, check / base))]
-        inputs = torch.cat([*features, 0.5 * torch.log(base), unit], 1).clamp(-12, 12)
-        return Measured(inputs, 2 * smoothed(mosaic, 1), intensities, ratios, mean, step, unit)
+        inputs = in_fours(*features, 0.5 * torch.log(base), unit).clamp(-12, 12)
+        return Measured(inputs, F.conv2d(padded(mosaic), of_s0, stride=2), intensities, ratios, mean, step, unit)
 
     def forward(self, mosaic: Tensor, exposure: Tensor) -> Tensor:
         """(N, 1, H, W) gives (N, 3, H, W): S0, S1 and S2."""
         with in_float32(mosaic):
             seen = self.measure(mosaic, exposure)
-        features = in_fours(seen.features).to(self.head.weight.dtype)  # which is half on some GPUs
-        head = F.conv2d(features, in_fours(self.head.weight), self.head.bias, padding=1)
-        hidden = F.relu(self.reconstruct(self.msfem(head)))
+        features = seen.features.to(self.output.weight.dtype)  # which is half on some GPUs
+        hidden = F.relu(self.reconstruct(self.msfem(convolved_in_fours(features, self.head))))
         of_hidden, of_features = (
             self.output.weight[:, :RECONSTRUCTION_WIDTH],
             self.output.weight[:, RECONSTRUCTION_WIDTH:],
@@ -125,10 +143,11 @@ class EnhancementModule(nn.Module):
         intensity, polarization, logits, *gate = outputs.split(self.outputs, 1)
         shares = torch.exp(2 * (logits - logits.amax(1, True)))  # ONNX Runtime's softmax over channels is slow
         weights = (shares / shares.sum(1, True)).split(1, 1)
-        s0 = seen.s0 + F.pixel_shuffle(intensity * (0.3 * seen.mean * seen.step), 2)
+        s0 = seen.s0 + intensity * (0.3 * seen.step)
         ratio = blend(weights, seen.ratios)
         if gate:
-            here = (F.avg_pool2d(s0, 2) / seen.mean).clamp(min=0) + 0.06
+            here = s0.mean(1, True).clamp(min=0) + 0.06
             ratio = ratio * (1 + gate[0] * ((blend(weights, seen.intensities) + 0.06) / here - 1).clamp(-1, 2))
         ratio = F.interpolate(ratio, scale_factor=2, mode="bilinear")
-        return torch.cat([s0, s0 * (ratio + F.pixel_shuffle(polarization * (0.1 * seen.unit), 2))], 1)
+        s0 = shuffled(s0 * seen.mean)
+        return torch.cat([s0, s0 * (ratio + shuffled(polarization * (0.1 * seen.unit)))], 1)

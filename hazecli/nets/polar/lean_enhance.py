@@ -10,19 +10,12 @@ from torch import Tensor, nn
 from hazecli.nets.graph import in_float32
 from hazecli.nets.layers import shuffled
 from hazecli.nets.polar.attention import MSFEM, RAM
-from hazecli.nets.polar.enhance import cell_kernel, smoothed
+from hazecli.nets.polar.enhance import mosaic_kernel, smoothed
 from hazecli.nets.polar.mrm import doubled
 
 FINE_FEATURES, COARSE_FEATURES, FEATURE_LIMIT = 8, 16, 12
 OUTPUTS = (4, 8, 1, 1, 1, 1)  # as `reconstruct` names them
 DARK = 0.06  # added to S0, in units of the mosaic's mean, before anything is divided by it
-
-
-def mosaic_kernel() -> Tensor:
-    """(12, 1, 4, 4), over a cell and the pixels around it: its four pixels, S0 at each, and those of `cell_kernel`."""
-    taps = torch.tensor([[0.0, 1, 0, 0], [0, 0, 1, 0], [0.25, 0.5, 0.25, 0], [0, 0.25, 0.5, 0.25]])
-    pixels, s0 = (torch.stack([torch.outer(y, x) for y in pair for x in pair]) for pair in taps.split(2))
-    return torch.cat([pixels[:, None], 2 * s0[:, None], shuffled(cell_kernel())[:, :, 1:-1, 1:-1]])
 
 
 class Scales(NamedTuple):

@@ -1,5 +1,6 @@
 """The two-stage polarization models."""
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -17,8 +18,8 @@ from hazecli.nets.polar.smooth_dehaze import SmoothDehazing
 Stage1 = EnhancementModule | LeanEnhancement
 
 
-def stage_1(widths: Sequence[int], airlight_gate: bool, lean: bool) -> Stage1:
-    return LeanEnhancement(widths) if lean else EnhancementModule(widths, airlight_gate)
+def stage_1(widths: Sequence[int], airlight_gate: bool, lean: bool, ranks: Sequence[int] | None) -> Stage1:
+    return LeanEnhancement(widths) if lean else EnhancementModule(widths, airlight_gate, ranks)
 
 
 def tiled_graph(stage: Stage1 | PublishedDehazing, name: str, planes: int) -> Graph:
@@ -29,9 +30,10 @@ def tiled_graph(stage: Stage1 | PublishedDehazing, name: str, planes: int) -> Gr
 class TwoStage(Network):
     """Stage 1 runs at full size. Stage 2 reads a thumbnail of `size` pixels, and its maps are applied at full size.
 
-    Without `follows_depth`, stage 2 is that of releases 0.1 to 0.3, to which alone `refining` applies. `lean`
-    chooses the lighter stage 1, to which `airlight_gate` does not apply. `fog_caution` is taken from the logit of fog,
-    since the detector is too sure of itself on real frames.
+    Without `follows_depth`, stage 2 is that of releases 0.1 to 0.3, to which alone `refining` applies. `lean` chooses
+    another stage 1, to which `airlight_gate` and `enhance_ranks` do not apply. `fog_caution` is taken from the logit of
+    fog, since the detector is too sure of itself on real frames. `enhance_margin` replaces the margin of stage 1's
+    tiles: trained on small crops, it makes next to no use of the far end of its reach.
     """
 
     def __init__(
@@ -44,10 +46,14 @@ class TwoStage(Network):
         follows_depth: bool = False,
         lean: bool = False,
         fog_caution: float = 0.0,
+        enhance_ranks: Sequence[int] | None = None,
+        enhance_margin: int | None = None,
     ) -> None:
         super().__init__()
         self.size, self.follows_depth = size, follows_depth
-        self.enhancement = stage_1(enhance_widths, airlight_gate, lean)
+        self.enhancement = stage_1(enhance_widths, airlight_gate, lean, enhance_ranks)
+        if enhance_margin is not None:
+            self.enhancement.margin = math.ceil(enhance_margin / self.enhancement.multiple) * self.enhancement.multiple
         self.dehazing: Stage2 = (
             DehazingModule(dehaze_widths) if follows_depth else SmoothDehazing(dehaze_widths, refining)
         )
@@ -79,9 +85,10 @@ class PublishedTwoStage(Network):
         dehaze_widths: Sequence[int],
         airlight_gate: bool = False,
         lean: bool = False,
+        enhance_ranks: Sequence[int] | None = None,
     ) -> None:
         super().__init__()
-        self.enhancement = stage_1(enhance_widths, airlight_gate, lean)
+        self.enhancement = stage_1(enhance_widths, airlight_gate, lean, enhance_ranks)
         self.dehazing = PublishedDehazing(dehaze_widths)
 
     def graphs(self) -> dict[str, Graph]:
