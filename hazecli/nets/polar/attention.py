@@ -40,7 +40,7 @@ class MSFEM(nn.Module):
     """Multi-scale feature extraction: parallel branches of RAMs, each at half the size of the last.
 
     Features cross the scales twice: from fine to coarse after each branch's first RAM, and back before its second.
-    `ranks`, one for each width, make it lighter: they factor the RAMs, and the finest branch goes without its second.
+    `ranks`, one for each width, factor the RAMs' convolutions.
     """
 
     def __init__(
@@ -52,8 +52,6 @@ class MSFEM(nn.Module):
         sizes = list(zip(widths, ranks or [None] * len(widths), strict=True))
         self.firsts = nn.ModuleList(RAM(width, whole_frame, lean, rank) for width, rank in sizes)
         self.seconds = nn.ModuleList(RAM(width, whole_frame, lean, rank) for width, rank in sizes[:-1])
-        if ranks:
-            self.seconds[0] = nn.Identity()
         self.downs = nn.ModuleList(nn.Conv2d(fine, coarse, 2, stride=2) for fine, coarse in pairwise(widths))
         self.ups = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for fine, coarse in pairwise(widths))
 
