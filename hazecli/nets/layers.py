@@ -8,12 +8,12 @@ def perceptron(inputs: int, outputs: int, hidden: int = 128) -> nn.Sequential:
     return nn.Sequential(nn.Conv2d(inputs, hidden, 1), nn.SiLU(), nn.Conv2d(hidden, outputs, 1))
 
 
-def conv3x3(inputs: int, outputs: int, rank: int | None = None) -> nn.Module:
-    """With a `rank` it is factored into a 3x1 and a 1x3 convolution, with so many channels between them.
+def conv3x3(inputs: int, outputs: int, rank: int = 0) -> nn.Module:
+    """With a `rank` over 0 it is factored into a 3x1 and a 1x3 convolution, with so many channels between them.
 
     That is two thirds of the work at a rank equal to the width, and a third at half of it (Jaderberg et al., 2014).
     """
-    if rank is None:
+    if not rank:
         return nn.Conv2d(inputs, outputs, 3, padding=1)
     return nn.Sequential(
         nn.Conv2d(inputs, rank, (3, 1), padding=(1, 0), bias=False), nn.Conv2d(rank, outputs, (1, 3), padding=(0, 1))

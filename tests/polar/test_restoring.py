@@ -71,7 +71,7 @@ def test_tiled_equals_whole():
     restorer.tile_side, restorer.pixel_tiling = 256, Tiling(100)
     restorer.engine.run = lambda graph, *inputs: shapes.append((graph, inputs[0].shape)) or run(graph, *inputs)
     tiled = restorer(frame)
-    assert [shape[2] for graph, shape in shapes if graph == "enhance"] == [464, 464]
+    assert [shape[2] for graph, shape in shapes if graph == "enhance"] == [416, 416]
     assert sum(graph == "defog" for graph, _ in shapes) == 21
     np.testing.assert_allclose(tiled.s0, whole.s0, atol=2e-5)
     np.testing.assert_allclose(tiled.s1, whole.s1, atol=2e-5)

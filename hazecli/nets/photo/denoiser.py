@@ -28,7 +28,7 @@ def cell_kernel() -> Tensor:
 class Level(nn.Module):
     """Halves the size. What the photo's statistics `told` weighs each channel."""
 
-    def __init__(self, inputs: int, outputs: int, rank: int | None) -> None:
+    def __init__(self, inputs: int, outputs: int, rank: int) -> None:
         super().__init__()
         self.down, self.conv = nn.Conv2d(inputs, outputs, 2, stride=2), conv3x3(outputs, outputs, rank)
         self.weighing = nn.Conv2d(HIDDEN, outputs, 1)
@@ -59,7 +59,7 @@ class Denoiser(nn.Module):
     def __init__(self, widths: Sequence[int], ranks: Sequence[int] | None = None) -> None:
         super().__init__()
         half, quarter, eighth = widths
-        quarter_rank, eighth_rank = ranks or (None, None)
+        quarter_rank, eighth_rank = ranks or (0, 0)
         self.shift = 1 if ranks else 0
         self.cell_kernel = nn.Buffer(cell_kernel(), persistent=False)
         self.reading = nn.Sequential(nn.Conv2d(3 + self.statistics, HIDDEN, 1), nn.SiLU())

@@ -18,7 +18,7 @@ class RAM(nn.Module):
     `rank` factors the 3x3 convolutions.
     """
 
-    def __init__(self, width: int, whole_frame: bool, lean: bool = False, rank: int | None = None) -> None:
+    def __init__(self, width: int, whole_frame: bool, lean: bool = False, rank: int = 0) -> None:
         super().__init__()
         self.first = conv3x3(width, width, rank)
         self.second = nn.Conv2d(width, width, 1) if lean else conv3x3(width, width, rank)
@@ -49,7 +49,7 @@ class MSFEM(nn.Module):
         super().__init__()
         self.multiple = 2 ** (len(widths) - 1)  # of the sides that it takes
         self.reach = (3 * self.multiple - 2) * (1 if lean else 2)  # pixels beyond an edge that lies at a whole multiple
-        sizes = list(zip(widths, ranks or [None] * len(widths), strict=True))
+        sizes = list(zip(widths, ranks or [0] * len(widths), strict=True))
         self.firsts = nn.ModuleList(RAM(width, whole_frame, lean, rank) for width, rank in sizes)
         self.seconds = nn.ModuleList(RAM(width, whole_frame, lean, rank) for width, rank in sizes[:-1])
         self.downs = nn.ModuleList(nn.Conv2d(fine, coarse, 2, stride=2) for fine, coarse in pairwise(widths))

@@ -96,7 +96,7 @@ class EnhancementModule(nn.Module):
         self.outputs = [4, 8, self.levels] + [1] * airlight_gate
         features = 3 * self.levels + 7
         self.register_buffer("kernel", mosaic_kernel(), persistent=False)
-        rank = ranks[0] if ranks else None
+        rank = ranks[0] if ranks else 0
         self.head = conv3x3(features, widths[0], rank)
         self.msfem = MSFEM(widths, whole_frame=False, ranks=ranks)
         self.reconstruct = conv3x3(widths[0], RECONSTRUCTION_WIDTH, rank)
