@@ -1,5 +1,6 @@
 """Layers that the photo and the polarization networks share."""
 
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 
@@ -23,6 +24,10 @@ def conv3x3(inputs: int, outputs: int, rank: int = 0) -> nn.Module:
 def enlarge(maps: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
     """Interpolate maps (N, C, h, w) with the weights `rows` (N, H, h) and `columns` (N, W, w)."""
     return rows[:, None] @ (maps @ columns[:, None].mT)
+
+
+def doubled(x: Tensor) -> Tensor:
+    return F.interpolate(x, scale_factor=2, mode="bilinear")
 
 
 def shuffled(cells: Tensor) -> Tensor:

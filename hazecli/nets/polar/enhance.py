@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from hazecli.nets.graph import in_float32
-from hazecli.nets.layers import conv3x3, shuffled
+from hazecli.nets.layers import conv3x3, doubled, shuffled
 from hazecli.nets.polar.attention import MSFEM
 
 LEVELS = 4  # of smoothing, among which the network chooses for the polarization
@@ -64,6 +64,12 @@ def blend(weights: Sequence[Tensor], levels: Sequence[Tensor]) -> Tensor:
     return sum(rest, first)
 
 
+def full_size_stokes(s0: Tensor, ratios: Tensor, correction: Tensor, unit: Tensor) -> Tensor:
+    """From half-size planes. `s0` and the `correction` of the ratios, in `unit`s, have each pixel of a cell."""
+    s0 = shuffled(s0)
+    return torch.cat([s0, s0 * (doubled(ratios) + shuffled(correction * (0.1 * unit)))], 1)
+
+
 class Measured(NamedTuple):
     """What fixed arithmetic makes of a mosaic. All is at half its size, and relative to its `mean`."""
 
@@ -104,8 +110,7 @@ class EnhancementModule(nn.Module):
         nn.init.zeros_(self.output.weight)
         widest = 8 if airlight_gate else 4  # cells that the widest smoothing pools; it reaches twice as far
         self.multiple = 2 * max(8, self.msfem.multiple)
-        reach = 2 * (2 * widest + self.msfem.reach + 5)  # pixels; with the head, reconstruction and interpolation
-        self.margin = -(-reach // self.multiple) * self.multiple
+        self.reach = 2 * (2 * widest + self.msfem.reach + 5)  # pixels; with head, reconstruction and interpolation
 
     def measure(self, mosaic: Tensor, exposure: Tensor) -> Measured:
         mean, variance = exposure[:, :, None, None].split(1, 1)
@@ -148,6 +153,4 @@ class EnhancementModule(nn.Module):
         if gate:
             here = s0.mean(1, True).clamp(min=0) + 0.06
             ratio = ratio * (1 + gate[0] * ((blend(weights, seen.intensities) + 0.06) / here - 1).clamp(-1, 2))
-        ratio = F.interpolate(ratio, scale_factor=2, mode="bilinear")
-        s0 = shuffled(s0 * seen.mean)
-        return torch.cat([s0, s0 * (ratio + shuffled(polarization * (0.1 * seen.unit)))], 1)
+        return full_size_stokes(s0 * seen.mean, ratio, polarization, seen.unit)

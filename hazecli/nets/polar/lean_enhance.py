@@ -8,10 +8,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from hazecli.nets.graph import in_float32
-from hazecli.nets.layers import shuffled
+from hazecli.nets.layers import doubled
 from hazecli.nets.polar.attention import MSFEM, RAM
-from hazecli.nets.polar.enhance import mosaic_kernel, smoothed
-from hazecli.nets.polar.mrm import doubled
+from hazecli.nets.polar.enhance import full_size_stokes, mosaic_kernel, padded, smoothed
 
 FINE_FEATURES, COARSE_FEATURES, FEATURE_LIMIT = 8, 16, 12
 OUTPUTS = (4, 8, 1, 1, 1, 1)  # as `reconstruct` names them
@@ -101,8 +100,7 @@ def reconstruct(fine: Fine, blend: Tensor, outputs: Tensor, mean: Tensor) -> Ten
     around, ratios = doubled(blend).split([1, 2], 1)
     ratios = ratios * (1 + airlight * ((around + DARK) / (s0.mean(1, True).clamp(min=0) + DARK) - 1).clamp(-1, 2))
     ratios = ratios + torch.sigmoid(2 * sharpness - 1) * (fine.ratios + detail * fine.detail - ratios)
-    s0 = shuffled(s0 * mean)
-    return torch.cat([s0, s0 * (doubled(ratios) + shuffled(polarization * (0.1 * fine.typical.unit)))], 1)
+    return full_size_stokes(s0 * mean, ratios, polarization, fine.typical.unit)
 
 
 class LeanEnhancement(nn.Module):
@@ -129,14 +127,13 @@ class LeanEnhancement(nn.Module):
         for parameter in (*self.fine_output.parameters(), *self.coarse_output.parameters()):
             nn.init.zeros_(parameter)
         self.multiple = 4 * max(4, self.scales.multiple)
-        reach = 4 * (self.scales.reach + max(self.scales.multiple, 2) + 5)  # pixels; with the features and the output
-        self.margin = -(-reach // self.multiple) * self.multiple
+        self.reach = 4 * (self.scales.reach + max(self.scales.multiple, 2) + 5)  # pixels; with features and output
 
     def forward(self, mosaic: Tensor, exposure: Tensor) -> Tensor:
         """(N, 1, H, W) gives (N, 3, H, W): S0, S1 and S2."""
         with in_float32(mosaic):
             mean, variance = exposure[:, :, None, None].split(1, 1)
-            mosaic, variance = F.pad(mosaic / mean, (1, 1, 1, 1), mode="reflect"), variance / mean
+            mosaic, variance = padded(mosaic / mean, "reflect"), variance / mean
             angles, s0, stokes, check = F.conv2d(mosaic, self.kernel, stride=2).split([4, 4, 3, 1], 1)
             coarse = Coarse.of(stokes, check, variance)
             fine = Fine.of(angles, s0, stokes, coarse.levels[1], variance)

@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from hazecli.nets.graph import in_float32
+from hazecli.nets.layers import doubled
 from hazecli.nets.polar.attention import three_rams
 from hazecli.nets.polar.fog_maps import Fog
 from hazecli.nets.polar.normalized import soft_log
@@ -15,10 +16,6 @@ MOST_OPTICAL_DEPTH = 3.2
 
 def branch(inputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Conv2d(inputs, BRANCH_WIDTH, 1), three_rams(BRANCH_WIDTH))
-
-
-def doubled(x: Tensor) -> Tensor:
-    return F.interpolate(x, scale_factor=2, mode="bilinear")
 
 
 def bounded_fog(raw: Tensor) -> Fog:

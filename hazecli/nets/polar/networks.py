@@ -22,9 +22,11 @@ def stage_1(widths: Sequence[int], airlight_gate: bool, lean: bool, ranks: Seque
     return LeanEnhancement(widths) if lean else EnhancementModule(widths, airlight_gate, ranks)
 
 
-def tiled_graph(stage: Stage1 | PublishedDehazing, name: str, planes: int) -> Graph:
+def tiled_graph(stage: Stage1 | PublishedDehazing, name: str, planes: int, margin: int | None = None) -> Graph:
+    """Its tiles overlap by the stage's reach, unless a `margin` is given."""
+    margin = math.ceil((stage.reach if margin is None else margin) / stage.multiple) * stage.multiple
     example = {name: torch.rand(1, planes, 3 * stage.multiple, 4 * stage.multiple), "exposure": torch.rand(1, 2)}
-    return Graph(stage, example, {name: PLANE}, may_halve=planes == 1, margin=stage.margin, multiple=stage.multiple)
+    return Graph(stage, example, {name: PLANE}, may_halve=planes == 1, margin=margin, multiple=stage.multiple)
 
 
 class TwoStage(Network):
@@ -50,10 +52,8 @@ class TwoStage(Network):
         enhance_margin: int | None = None,
     ) -> None:
         super().__init__()
-        self.size, self.follows_depth = size, follows_depth
+        self.size, self.follows_depth, self.enhance_margin = size, follows_depth, enhance_margin
         self.enhancement = stage_1(enhance_widths, airlight_gate, lean, enhance_ranks)
-        if enhance_margin is not None:
-            self.enhancement.margin = math.ceil(enhance_margin / self.enhancement.multiple) * self.enhancement.multiple
         self.dehazing: Stage2 = (
             DehazingModule(dehaze_widths) if follows_depth else SmoothDehazing(dehaze_widths, refining)
         )
@@ -65,7 +65,7 @@ class TwoStage(Network):
 
     def graphs(self) -> dict[str, Graph]:
         graphs = {
-            "enhance": tiled_graph(self.enhancement, "mosaic", 1),
+            "enhance": tiled_graph(self.enhancement, "mosaic", 1, self.enhance_margin),
             "fog": Graph(self.dehazing, {"copy": torch.rand(1, 3, self.size, self.size)}),
             "defog": mapped_graph(self.defog, FOG_MAPS),
         }

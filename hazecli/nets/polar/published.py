@@ -31,8 +31,7 @@ class PublishedDehazing(nn.Module):
         self.pfem = nn.Sequential(nn.Conv2d(4, width, 3, padding=1), three_rams(width, whole_frame=False))
         self.mrm = nn.ModuleList(branch(2 * width, width, outputs) for outputs in (1, 1, 2))
         self.multiple = self.msfem.multiple
-        reach = max(self.msfem.reach + self.multiple, BRANCH_REACH) + BRANCH_REACH
-        self.margin = -(-reach // self.multiple) * self.multiple
+        self.reach = max(self.msfem.reach + self.multiple, BRANCH_REACH) + BRANCH_REACH
 
     def forward(self, stokes: Tensor, exposure: Tensor) -> Tensor:
         """Stokes planes (N, 3, H, W) without their fog. `exposure` is as for stage 1."""
