@@ -1,14 +1,17 @@
 """Weights that enlarge a coarse map smoothly, so that any tile of the result can be computed alone."""
 
+from functools import lru_cache
+
 import numpy as np
 
 SMALL_PRODUCT = 2**18  # multiplications; for more, OpenBLAS wakes threads that then spin while other work waits
 
 
+@lru_cache(4)
 def spline_weights(pixels: int, cells: int) -> np.ndarray:
     """(pixels, cells) of a quadratic B-spline along one axis. Each row has at most three weights, and sums to 1.
 
-    Bilinear weights would leave creases that show as bands in a smooth sky.
+    Bilinear weights would leave creases that show as bands in a smooth sky. Frames of one size share the array.
     """
     position = (np.arange(pixels) + 0.5) * (cells / pixels) - 0.5
     nearest = np.rint(position).astype(int)

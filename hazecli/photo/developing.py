@@ -5,6 +5,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
+from hazecli.imaging import elementary
 from hazecli.imaging.pixels import Planes, Window
 from hazecli.imaging.splines import SpreadMaps, product_in_one_thread, reached_cells
 from hazecli.nets.photo.formulas import KNEE, MAP_SIZES, restored_by, with_protected_highlights
@@ -38,7 +39,7 @@ def in_numpy(protected: bool, spread: SpreadMaps, tile: Window) -> Develop:
     def develop(planes: np.ndarray, strip: slice) -> np.ndarray:
         down = reached_cells(rows[strip])
         weights, cells = rows[strip, down], widened[:, down]
-        restored = restored_by(np, planes, lambda n: product_in_one_thread(weights, cells[GROUPS[n]]))
+        restored = restored_by(elementary, planes, lambda n: product_in_one_thread(weights, cells[GROUPS[n]]))
         return protect_few_highlights(planes, restored) if protected else restored
 
     return develop

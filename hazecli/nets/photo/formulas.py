@@ -1,7 +1,7 @@
 """The per-pixel curve of the bundled photo model, which inverts Eq. 1, for tensors and NumPy arrays alike.
 
-`xp` is the module `torch` or `numpy`, and images are (..., 3, H, W). The arithmetic is in place wherever autograd
-allows it, so that a strip of a photo stays in a core's cache. This module imports no torch.
+`xp` is `torch`, `numpy` or another module with the functions in use, and images are (..., 3, H, W). The arithmetic is
+in place wherever autograd allows it, so that a strip of a photo stays in a core's cache. This module imports no torch.
 """
 
 from collections.abc import Callable
