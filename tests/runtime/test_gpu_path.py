@@ -3,16 +3,19 @@
 import numpy as np
 import pytest
 import torch
+from devices import META, on_one_device
 from samples import clean, codes, dark, malus, mosaic_of, psnr, scene_s0, with_shot_noise
 
 import hazecli
 from hazecli.nets.graph import Graph
+from hazecli.nets.registry import build
 from hazecli.options import Hardware, PhotoOptions, PolarOptions
 from hazecli.photo.models import open_restorer
 from hazecli.photo.restorer import PhotoRestorer
 from hazecli.polar.forms import read_frame
 from hazecli.polar.restorer import PolarRestorer
 from hazecli.runtime.half import halved_if_equal
+from hazecli.training.recipe_files import load_recipe, presets
 
 TORCH = Hardware("cpu", "torch")
 PHOTO = (dark(clean(264, 200), 6) * np.uint16(257)).astype(np.uint16)
@@ -33,6 +36,16 @@ def test_half_precision_matches_to_50_decibels(kind, graph):
     restorer.engine.graphs = {name: halved_if_equal(each, "cpu") for name, each in graphs.items()}
     assert [name for name in graphs if restorer.engine.graphs[name] is not graphs[name]] == [graph]
     assert 50 < psnr(restored(restorer), full, 65535) < 120
+
+
+@pytest.mark.parametrize("preset", presets())
+def test_every_graph_keeps_to_the_networks_device(preset):
+    recipe = load_recipe(preset)
+    for graph in build(recipe.architecture, recipe.config).eval().to(META).graphs().values():
+        inputs = [x.to(META) for x in graph.example.values()]
+        with on_one_device() as seen, torch.no_grad():
+            graph.function(*inputs)
+        assert seen.operators and not seen.mixing
 
 
 def test_half_precision_is_refused_where_it_would_show():

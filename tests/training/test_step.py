@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import pytest
 import torch
+from devices import META, on_one_device
 from samples import clean, save
 from torch.utils._python_dispatch import TorchDispatchMode
 
@@ -48,6 +49,17 @@ def test_minibatches_have_fixed_shapes_and_losses_stay_on_the_device(small_train
     with Watching():
         trainer.losses(network, batches[0])
     assert "convolution" in operators and operators.isdisjoint(CROSSING)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_whole_step_keeps_to_the_networks_device(small_trainer, preset):
+    trainer = small_trainer(preset)
+    state = State(trainer.new_network().to(META), trainer.recipe)
+    state.optimizers.pop()  # torch's fused Adam, which refuses `meta`
+    step, batch = Step(state, trainer), on_device(trainer[0], META)
+    with on_one_device() as seen:
+        step(batch)
+    assert "convolution_backward" in seen.operators and not seen.mixing
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
