@@ -28,9 +28,9 @@ def cell_kernel() -> Tensor:
 class Level(nn.Module):
     """Halves the size. What the photo's statistics `told` weighs each channel."""
 
-    def __init__(self, inputs: int, outputs: int, rank: int) -> None:
+    def __init__(self, inputs: int, outputs: int, rank: int, window: int = 2) -> None:
         super().__init__()
-        self.down, self.conv = nn.Conv2d(inputs, outputs, 2, stride=2), conv3x3(outputs, outputs, rank)
+        self.down, self.conv = nn.Conv2d(inputs, outputs, window, stride=2), conv3x3(outputs, outputs, rank)
         self.weighing = nn.Conv2d(HIDDEN, outputs, 1)
         nn.init.zeros_(self.weighing.weight)
 
@@ -48,26 +48,33 @@ class Denoiser(nn.Module):
     `ranks` make it lighter. They factor the 3x3 convolutions at the quarter and the eighth. And the cells of 2x2 pixels
     are shifted by a pixel, so that each place at the half size lies between four, and 2x2 convolutions serve there.
 
-    ONNX Runtime convolves blocks of 16 channels, and reorders them for a product. So widths are best multiples of 16,
-    and at the half size, where reordering costs most, the statistics weigh nothing.
+    With `packed` over 0 it is lighter still. The cells are projected to so many planes, which the half and the quarter
+    size both read, and the half size corrects as many.
+
+    ONNX Runtime convolves blocks of 8 or 16 channels, and reorders them for a product. So widths are best multiples of
+    16, and at the half size, where reordering costs most, the statistics weigh nothing.
     """
 
     MULTIPLE = 8
     MARGIN = 24  # pixels that an output depends on, to each side
     statistics = 3 + 2 * NOISE_SCALES
 
-    def __init__(self, widths: Sequence[int], ranks: Sequence[int] | None = None) -> None:
+    def __init__(self, widths: Sequence[int], ranks: Sequence[int] | None = None, packed: int = 0) -> None:
         super().__init__()
         half, quarter, eighth = widths
         quarter_rank, eighth_rank = ranks or (0, 0)
-        self.shift = 1 if ranks else 0
+        self.shift, self.packed = 1 if ranks or packed else 0, packed
+        planes = packed or CELL_PLANES
         self.cell_kernel = nn.Buffer(cell_kernel(), persistent=False)
         self.reading = nn.Sequential(nn.Conv2d(3 + self.statistics, HIDDEN, 1), nn.SiLU())
-        self.analysis = nn.Conv2d(CELL_PLANES, half, 3 - self.shift, padding=1 - self.shift)
-        self.quarter, self.eighth = Level(half, quarter, quarter_rank), Level(quarter, eighth, eighth_rank)
+        self.packing = nn.Conv2d(CELL_PLANES, packed, 1, bias=False) if packed else nn.Identity()
+        self.analysis = nn.Conv2d(planes, half, 3 - self.shift, padding=1 - self.shift)
+        self.quarter = Level(packed, quarter, quarter_rank, 3) if packed else Level(half, quarter, quarter_rank)
+        self.eighth = Level(quarter, eighth, eighth_rank)
         self.up_to_quarter, self.up_to_half = shuffling_up(eighth, quarter), shuffling_up(quarter, half)
         self.mixing = conv3x3(quarter, quarter, quarter_rank)
-        self.synthesis = nn.Conv2d(half, CELL_PLANES, 3 - self.shift, padding=1)
+        self.synthesis = nn.Conv2d(half, planes, 3 - self.shift, padding=1)
+        self.unpacking = nn.Conv2d(packed, CELL_PLANES, 1, bias=False) if packed else nn.Identity()
         self.skip = nn.Conv2d(CELL_PLANES, CELL_PLANES, 1, bias=False)
         for layer in (self.synthesis, self.skip):
             nn.init.zeros_(layer.weight)
@@ -80,9 +87,11 @@ class Denoiser(nn.Module):
             brightness = 3 * (image[:, 1:2].clamp(min=0) + 0.002).sqrt() - 1.5
             planes = torch.cat([(image - colour) / unit, brightness], 1)
             cells = F.conv2d(planes, self.cell_kernel, stride=2, padding=self.shift)
-        half = F.relu(self.analysis(cells))
-        quarter = self.quarter(half, told)
+        packed = self.packing(cells)
+        half = self.analysis(packed) if self.packed else F.relu(self.analysis(packed))
+        quarter = self.quarter(packed if self.packed else half, told)
         quarter = F.relu(self.mixing(quarter + self.up_to_quarter(self.eighth(quarter, told))))
-        correction = self.synthesis(F.relu(half + self.up_to_half(quarter))) + self.skip(cells)
+        half = F.relu(half + self.up_to_half(quarter))
+        correction = self.unpacking(self.synthesis(half)) + self.skip(cells)
         inner = slice(self.shift, -self.shift or None)
         return image + shuffled(correction[:, :12])[:, :, inner, inner] * (0.25 * unit)

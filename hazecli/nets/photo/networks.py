@@ -22,7 +22,7 @@ class BundledMKoIE(Network):
 
     `recognizing` adds a frozen MobileNet. `protected` keeps small lights from swaying the maps, grey pictures grey, and
     highlights from burning. Without `denoiser_widths` the denoiser is that of releases 0.1 to 0.4, to which
-    `chroma_noise` applies in place of `denoiser_ranks`.
+    `chroma_noise` applies in place of `denoiser_ranks` and `denoiser_packed`.
     """
 
     def __init__(
@@ -33,12 +33,17 @@ class BundledMKoIE(Network):
         chroma_noise: bool = False,
         denoiser_widths: Sequence[int] | None = None,
         denoiser_ranks: Sequence[int] | None = None,
+        denoiser_packed: int = 0,
         **dimensions: Any,
     ) -> None:
         super().__init__()
         self.size = size
         self.tone = ToneNet(Dimensions(**dimensions), recognizing, protected)
-        self.denoiser = Denoiser(denoiser_widths, denoiser_ranks) if denoiser_widths else EarlyDenoiser(chroma_noise)
+        self.denoiser = (
+            Denoiser(denoiser_widths, denoiser_ranks, denoiser_packed)
+            if denoiser_widths
+            else EarlyDenoiser(chroma_noise)
+        )
 
     def develop(self, image: Tensor, maps: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
         return self.finished(image, apply_maps(image, enlarge(maps, rows, columns)))
