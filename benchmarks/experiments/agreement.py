@@ -11,6 +11,7 @@ from tables import print_header, print_row
 import hazecli
 from hazecli.imaging.pixels import white_level
 from hazecli.polar import stokes
+from hazecli.quality.maps import angle_between
 
 WINDOW = (7, 7)  # pixels over which Polanalyser's noise is averaged
 SMOOTH = 0.05  # the most that S0 may deviate in a window, over its mean
@@ -25,7 +26,7 @@ def differences(mosaic: np.ndarray) -> list[str]:
     ours, s0, dolp = hazecli.restore_polar(mosaic, dehaze=False, sensor="mono"), theirs[0], stokes.degree(theirs)
     smooth = cv2.blur(raw[..., 0] ** 2, WINDOW) - s0**2 < (SMOOTH * s0) ** 2
     kept = ours.valid & smooth & (s0 > np.median(s0))
-    turn = np.abs((np.degrees(ours.aop - stokes.angle(theirs)) + 90) % 180 - 90)
+    turn = np.degrees(angle_between(ours.aop, stokes.angle(theirs)))
     polarized = kept & (dolp > POLARIZED)
     return [
         f"{100 * np.abs(ours.s0[kept] / s0[kept] - 1).mean():.2f}",

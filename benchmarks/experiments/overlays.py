@@ -2,11 +2,10 @@
 
 import argparse
 from collections import defaultdict
-from pathlib import Path
 
 import cv2
 import numpy as np
-from tables import print_header, print_row
+from tables import print_header, print_row, task_and_folder
 
 import hazecli
 from hazecli.imaging.filters import dilated
@@ -31,8 +30,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="+", metavar="TASK=DIR", help="folders of photos")
     moves = defaultdict(list)
-    for task, folder in (argument.split("=", 1) for argument in parser.parse_args().sets):
-        for photo in (limited(read_rgb(path), LONGEST_SIDE) for path in images_in(Path(folder))):
+    for task, folder in map(task_and_folder, parser.parse_args().sets):
+        for photo in (limited(read_rgb(path), LONGEST_SIDE) for path in images_in(folder)):
             plain = hazecli.enhance(photo, task, denoise=0)
             for name, drawn in overlaid(photo).items():
                 far = ~dilated((drawn != photo).any(2), 2 * FAR + 1)

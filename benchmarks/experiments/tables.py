@@ -11,10 +11,16 @@ Pairs = list[tuple[np.ndarray, np.ndarray]]
 DECIMALS = {"psnr": 2, "niqe": 2, "aop": 1}
 
 
+def task_and_folder(argument: str) -> tuple[str, Path]:
+    """From TASK=DIR."""
+    task, _, folder = argument.partition("=")
+    return task, Path(folder)
+
+
 def read_pairs(argument: str) -> tuple[str, str, Pairs]:
     """From TASK=DIR, where DIR has input/ and target/: the task, the folder's name and its pictures."""
-    task, _, folder = argument.partition("=")
-    return task, Path(folder).name, [(read_rgb(a.path), read_rgb(b.path)) for a, b in pairs_in(Path(folder))]
+    task, folder = task_and_folder(argument)
+    return task, folder.name, [(read_rgb(a.path), read_rgb(b.path)) for a, b in pairs_in(folder)]
 
 
 def spread(scores: Sequence, name: str) -> str:

@@ -19,6 +19,7 @@ def spline_weights(pixels: int, cells: int) -> np.ndarray:
     weights = np.zeros((pixels, cells), np.float32)
     for step, weight in ((-1, (0.5 - offset) ** 2 / 2), (0, 0.75 - offset**2), (1, (0.5 + offset) ** 2 / 2)):
         weights[np.arange(pixels), (nearest + step).clip(0, cells - 1)] += weight
+    weights.flags.writeable = False
     return weights
 
 

@@ -5,9 +5,8 @@ from itertools import pairwise
 
 import pytest
 import torch
-from devices import META, on_one_device
+from devices import META, OneDevice, on_one_device
 from samples import clean, save
-from torch.utils._python_dispatch import TorchDispatchMode
 
 from hazecli.training.checkpoint import State
 from hazecli.training.loader import ECHO_GAP, minibatches, on_device
@@ -37,18 +36,12 @@ def small_trainer(tmp_path):
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_minibatches_have_fixed_shapes_and_losses_stay_on_the_device(small_trainer, preset):
-    trainer, operators = small_trainer(preset), set()
-
-    class Watching(TorchDispatchMode):
-        def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
-            operators.add(operator.overloadpacket.__name__)
-            return operator(*args, **kwargs or {})
-
+    trainer = small_trainer(preset)
     batches, network = [trainer[n] for n in range(8)], trainer.new_network()
     assert len({tuple((name, x.shape, x.dtype) for name, x in batch.items()) for batch in batches}) == 1
-    with Watching():
+    with OneDevice() as seen:
         trainer.losses(network, batches[0])
-    assert "convolution" in operators and operators.isdisjoint(CROSSING)
+    assert "convolution" in seen.operators and seen.operators.isdisjoint(CROSSING)
 
 
 @pytest.mark.parametrize("preset", PRESETS)

@@ -87,9 +87,12 @@ class Denoiser(nn.Module):
             brightness = 3 * (image[:, 1:2].clamp(min=0) + 0.002).sqrt() - 1.5
             planes = torch.cat([(image - colour) / unit, brightness], 1)
             cells = F.conv2d(planes, self.cell_kernel, stride=2, padding=self.shift)
-        packed = self.packing(cells)
-        half = self.analysis(packed) if self.packed else F.relu(self.analysis(packed))
-        quarter = self.quarter(packed if self.packed else half, told)
+        if self.packed:
+            projected = self.packing(cells)
+            half, quarter = self.analysis(projected), self.quarter(projected, told)
+        else:
+            half = F.relu(self.analysis(cells))
+            quarter = self.quarter(half, told)
         quarter = F.relu(self.mixing(quarter + self.up_to_quarter(self.eighth(quarter, told))))
         half = F.relu(half + self.up_to_half(quarter))
         correction = self.unpacking(self.synthesis(half)) + self.skip(cells)
