@@ -1,6 +1,7 @@
 """Users' text, such as file names, made safe to show."""
 
 import unicodedata
+from collections.abc import Mapping
 
 DIRECTION_OVERRIDES = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 
@@ -12,6 +13,11 @@ def printable(text: object) -> str:
         return unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp") or character in DIRECTION_OVERRIDES
 
     return "".join(ascii(character)[1:-1] if harmful(character) else character for character in str(text))
+
+
+def counted(counts: Mapping[str, int]) -> str:
+    """Such as "1 video, 2 folders", from kinds that have `{s}` where the plural has an s."""
+    return ", ".join(f"{count} {kind.format(s='' if count == 1 else 's')}" for kind, count in counts.items())
 
 
 def number(value: float | None) -> str:

@@ -19,7 +19,7 @@ from rich.table import Table
 from rich.text import Text
 
 from hazecli.errors import HazeError, UsageError
-from hazecli.text import printable
+from hazecli.text import counted, printable
 
 FAILED, WRONG_CALL, INTERRUPTED = 1, 2, 130
 RESUMING = ("enhance", "polar", "train")  # the commands that skip what is done
@@ -34,7 +34,7 @@ def say(text: object, style: str = "") -> None:
 
 def say_passed_over(counts: Counter[str]) -> None:
     if counts:
-        say("Passed over: " + ", ".join(f"{count} {kind}" for kind, count in counts.items()))
+        say(f"Passed over: {counted(counts)}")
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from pathlib import Path
 from hazecli.errors import UsageError
 from hazecli.files.formats import Format, format_by_suffix, identify
 from hazecli.inputs.addresses import is_address
+from hazecli.text import counted
 
 SIDECAR_SUFFIXES = (".thm", ".lrv")  # these have a picture's content, but belong to a video
 SYSTEM_FOLDERS = ("@eaDir", "__MACOSX", "$RECYCLE.BIN")
@@ -111,7 +112,7 @@ class Scanner:
             folder = folders.pop() if folders else links.pop(0)  # a folder goes by its real name, if it has one here
             if folder != root:
                 if identity(folder) in visited or (outside and folder.resolve().is_relative_to(outside)):
-                    passed_over["output or repeated folders"] += 1
+                    passed_over["output or repeated folder{s}"] += 1
                     continue
                 visited.add(identity(folder))
             try:
@@ -123,18 +124,18 @@ class Scanner:
             below: list[Path] = []
             for path in entries:
                 if path.name.startswith(".") or path.name in SYSTEM_FOLDERS:
-                    passed_over["hidden files"] += path.name != ".hazecli"
+                    passed_over["hidden file{s}"] += path.name != ".hazecli"
                 elif self.is_excluded(path, name := path.relative_to(root)):
                     continue
                 elif os.path.isdir(path):
-                    passed_over["subfolders (-r reads them)"] += not self.recursive
+                    passed_over["subfolder{s} (-r reads subfolders)"] += not self.recursive
                     (links if path.is_symlink() else below).extend([path] * self.recursive)
                 elif path.suffix.lower() in SIDECAR_SUFFIXES or not (
                     (found := examined(path, name)).format or format_by_suffix(path)
                 ):
-                    passed_over["sidecars and other files"] += 1
+                    passed_over["sidecar{s} or other file{s}"] += 1
                 elif found.is_video and not self.videos:
-                    passed_over["videos (enhance reads them with the extra 'video')"] += 1
+                    passed_over["video{s} (enhance reads videos with the extra 'video')"] += 1
                 else:
                     yield found
             folders += reversed(below)
@@ -153,7 +154,7 @@ class Scanner:
 
 def check_not_empty(found: Scan, paths: Sequence[Path]) -> Scan:
     if not found.inputs:
-        others = ", ".join(f"{count} {kind}" for kind, count in found.passed_over.items())
+        others = counted(found.passed_over)
         raise UsageError(f"no images in {', '.join(map(str, paths))}" + (f"; passed over {others}" if others else ""))
     return found
 

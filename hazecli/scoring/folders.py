@@ -58,7 +58,7 @@ class Scoring:
         if not self.inputs:
             raise UsageError("polarization maps are scored against maps of the same names: give --reference")
         if passed_over := len(self.scan.inputs) - len(self.inputs):
-            self.scan.passed_over["polarization maps with no reference, masks and previews"] += passed_over
+            self.scan.passed_over["mask{s}, preview{s} or polarization map{s} with no reference"] += passed_over
         photo_names = score_names(reference is not None, metrics)
         self.names_by_kind = {
             self.maps.get(item, "photo"): MAP_SCORES[self.maps[item]] if item in self.maps else photo_names

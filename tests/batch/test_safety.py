@@ -98,6 +98,7 @@ def test_the_tree_is_mirrored_with_odd_names_loops_and_sidecars(cli):
     assert sorted(outputs("in/out")) == sorted(names)
     assert "2 hidden files" in run.err
     assert "4 sidecars" in run.err
+    assert "1 subfolder (" in cli("enhance", "in/sub dir", "-o", "in/out", "--dry-run").err
     listing = cli("enhance", "in", "-r", "-o", "in/out", "--dry-run").err
     assert "[bold]red[_] é 雾.png" in listing
     assert "line\\nbreak\\x1b[31m.png" in listing
