@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from hazecli.imaging.pixels import native_array
 from hazecli.options import Hardware, PhotoOptions, PolarOptions
 from hazecli.options.polar import AngleOrder
 from hazecli.photo.models import open_restorer
@@ -52,7 +53,7 @@ def enhance(
     `denoise` is from 0 to 1, and by default follows the noise. `exposure` is in stops. `region` is the x, y, width
     and height of the part to judge by.
     """
-    options, image = PhotoOptions(task, model, strength, denoise, exposure, region), np.asarray(image)
+    options, image = PhotoOptions(task, model, strength, denoise, exposure, region), native_array(image)
     restorer = photo_restorer(model, Hardware(device, backend), stamp(model, "photo"))
     return restorer.render(image, restorer.analyse(image, options), options.strength)
 
@@ -80,4 +81,4 @@ def restore_polar(
     """
     options = PolarOptions(dehaze, model, sensor, layout, order, tiles, black_level, method=method)
     restorer = polar_restorer(model, Hardware(device, backend), stamp(model, "polar"))
-    return restorer(read_frame(np.asarray(frame), options, Calibration.of(dark, flat, options)), options.dehaze)
+    return restorer(read_frame(native_array(frame), options, Calibration.of(dark, flat, options)), options.dehaze)

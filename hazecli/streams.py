@@ -8,6 +8,7 @@ import numpy as np
 
 from hazecli.api import photo_restorer, polar_restorer, stamp
 from hazecli.batch.video.restorations import MosaicSequence
+from hazecli.imaging.pixels import native_array
 from hazecli.options import Hardware, PhotoOptions, PolarOptions
 from hazecli.options.polar import AngleOrder
 from hazecli.photo.smoothing import PhotoSmoother
@@ -40,7 +41,7 @@ class PhotoStream:
 
     def __call__(self, frame: np.ndarray) -> np.ndarray:
         """A new array of the same shape and type. The frame's buffer may be filled again afterwards."""
-        frame = np.asarray(frame)
+        frame = native_array(frame)
         analysis = self.smoother(self.restorer.read(frame, self.options))
         self.task, self.new_shot = analysis.task, self.smoother.new_shot
         return self.restorer.render(frame, analysis, self.options.strength)
@@ -70,7 +71,7 @@ class PolarStream:
         self.sequence = MosaicSequence(restorer, options, Calibration.of(dark, flat, options))
 
     def __call__(self, frame: np.ndarray) -> PolarResult:
-        return self.sequence.render(*self.sequence.analyse(np.asarray(frame)))
+        return self.sequence.render(*self.sequence.analyse(native_array(frame)))
 
 
 def enhance_frames(frames: Iterable[np.ndarray], task: str = "auto", **keywords: Any) -> Iterator[np.ndarray]:

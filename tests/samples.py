@@ -1,12 +1,14 @@
 """Pictures and frames for the tests."""
 
-import struct
 from functools import cache
 from pathlib import Path
 
 import cv2
 import numpy as np
 import skimage.data
+import tifffile
+
+from hazecli.files.metadata.adobe_rgb import matrix_profile
 
 SONY = (90, 45, 135, 0)
 ANGLES = (0, 45, 90, 135)
@@ -38,6 +40,19 @@ def save(path, pixels):
     suffix = path.suffix.lower() if path.suffix.lower() in (".jpg", ".png", ".tif", ".bmp", ".webp") else ".png"
     path.write_bytes(cv2.imencode(suffix, np.ascontiguousarray(pixels[..., order]))[1].tobytes())
     return path
+
+
+def save_packed(path, values, bits, **options):
+    """A TIFF of grey or RGB `values` with so many bits each, which tifffile packs only with imagecodecs."""
+    stream = np.unpackbits(values.astype(">u2")[..., None].view(np.uint8), axis=-1)[..., -bits:]
+    strip = np.packbits(stream.reshape(len(values), -1), axis=1).tobytes()
+    tifffile.imwrite(path, shape=values.shape, dtype=np.uint16, rowsperstrip=len(values), metadata=None, **options)
+    with tifffile.TiffFile(path, mode="r+") as tiff:
+        page = tiff.pages.first
+        page.tags["BitsPerSample"].overwrite((bits,) * page.samplesperpixel)
+        page.tags["StripByteCounts"].overwrite(len(strip))
+        tiff.filehandle.seek(page.dataoffsets[0])
+        tiff.filehandle.write(strip)
 
 
 def load(path):
@@ -91,17 +106,5 @@ def turn_degrees(aop, expected_degrees):
 
 def icc_profile(gamma, colorants):
     """A version 2 display profile. `colorants` are XYZ under D50 of red, green and blue; None makes a grey one."""
-
-    def xyz(values):
-        return b"XYZ \0\0\0\0" + struct.pack(">3i", *(round(65536 * value) for value in values))
-
-    curve, d50 = b"curv" + struct.pack(">IIHH", 0, 1, round(256 * gamma), 0), (0.9642, 1, 0.8249)
-    tags = {b"wtpt": xyz(d50)} | ({} if colorants else {b"kTRC": curve})
-    for channel, colorant in zip((b"r", b"g", b"b"), colorants or (), strict=False):
-        tags |= {channel + b"XYZ": xyz(colorant), channel + b"TRC": curve}
-    table, body, start = struct.pack(">I", len(tags)), b"", 132 + 12 * len(tags)
-    for name, content in tags.items():
-        table, body = table + struct.pack(">4sII", name, start + len(body), len(content)), body + content
-    kind = b"RGB " if colorants else b"GRAY"
-    head = struct.pack(">I4xI4s4s4s12x4s28x", start + len(body), 0x2100000, b"mntr", kind, b"XYZ ", b"acsp")
-    return (head + xyz(d50)[8:]).ljust(128, b"\0") + table + body
+    profile = matrix_profile(b"Test", gamma, colorants or np.eye(3))
+    return profile if colorants else profile.replace(b"RGB ", b"GRAY").replace(b"rTRC", b"kTRC")

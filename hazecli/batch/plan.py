@@ -19,7 +19,7 @@ from hazecli.files.formats import CAMERA_RAW, HEADERLESS
 from hazecli.files.limits import check_size
 from hazecli.inputs.angle_files import group_angle_files
 from hazecli.inputs.loading import NEVER_FRAMES, load
-from hazecli.inputs.scan import Input, Listing, Scan, Scanner, check_not_empty, identity
+from hazecli.inputs.scan import Input, Listing, Scan, Scanner, check_not_empty, check_output, identity
 from hazecli.options import BatchOptions
 from hazecli.options.video import VIDEO_SUFFIXES
 from hazecli.polar.frame import Frame
@@ -110,11 +110,6 @@ def named(inputs: list[Input], paths: Sequence[Path], name: str) -> Input:
     return replace(item, name=name)
 
 
-def check_output(paths: Sequence[Path], options: BatchOptions) -> None:
-    if identity(options.output) in {identity(path) for path in paths if os.path.isdir(path)}:
-        raise UsageError(f"the output folder {options.output} is also an input: choose another with -o")
-
-
 def find_inputs(paths: Sequence[Path], options: BatchOptions, listing: Listing = Path.iterdir) -> Scan:
     """In the order of the work."""
     videos = bool(find_spec("av"))
@@ -129,7 +124,7 @@ def find_inputs(paths: Sequence[Path], options: BatchOptions, listing: Listing =
 def plan(paths: Sequence[Path], options: BatchOptions) -> Scan:
     """The inputs of a run; a UsageError if its outputs would collide."""
     if not options.output_name:
-        check_output(paths, options)
+        check_output(paths, options.output)
     if options.report:
         check_report(options.report)
     found = check_not_empty(find_inputs(paths, options), paths)

@@ -6,11 +6,11 @@ from collections.abc import Generator, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from hazecli.batch.plan import check_output, find_inputs, name_folding, part_raw_twins, possible_names, problems_of
+from hazecli.batch.plan import find_inputs, name_folding, part_raw_twins, possible_names, problems_of
 from hazecli.batch.run import Batch
 from hazecli.errors import UsageError
 from hazecli.inputs.arrivals import Arrivals
-from hazecli.inputs.scan import Input, Listing, Scan
+from hazecli.inputs.scan import Input, Listing, Scan, check_output
 
 
 def listing_of(files: list[Path], roots: list[Path]) -> Listing:
@@ -39,7 +39,7 @@ class Watch(Batch):
             raise UsageError(f"--watch writes to a folder, and {options.output_name} would be one file")
         if options.report:
             raise UsageError("a report is written when a run ends, and --watch does not end")
-        check_output(self.paths, options)
+        check_output(self.paths, options.output)
         if options.recursive and any(path.resolve().is_relative_to(output) for path in self.paths):
             raise UsageError(f"the output folder {options.output} holds a watched folder: choose another with -o")
         self.fold = name_folding(options.output)
@@ -72,11 +72,16 @@ class Watch(Batch):
             if path.is_relative_to(output):
                 yield self.fold(str(path.relative_to(output)))
 
+    def has_files(self, item: Input) -> bool:
+        """Whether the input or one of its outputs is still there."""
+        outputs = (self.options.output / name for name in possible_names(item, self.options.kind, self.options))
+        return any(map(os.path.lexists, (*item.paths, *outputs)))
+
     def checked(self, found: Scan) -> list[Input]:
         """The new inputs, planned together with those earlier ones that share a name with them."""
         new = {item.path for item in found.inputs}
         rivals = {rival for item in found.inputs for name in self.names_of(item) for rival in self.claims.get(name, ())}
-        earlier = [rival for rival in rivals if rival.path not in new]
+        earlier = [rival for rival in rivals if rival.path not in new and self.has_files(rival)]
         inputs = part_raw_twins(found.inputs + earlier, self.options)[: len(found.inputs)]
         together = Scan(inputs + earlier, excluded=found.excluded)
         problems = {item: text for text, items in problems_of(together, self.options) for item in items}

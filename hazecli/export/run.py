@@ -15,9 +15,10 @@ SIDES = range(16, 8193)  # pixels
 
 
 def export_graph(
-    path: Path, width: int, height: int, options: PhotoOptions | PolarOptions, overwrite: bool = False
+    path: str | Path, width: int, height: int, options: PhotoOptions | PolarOptions, overwrite: bool = False
 ) -> None:
     """Writes one self-contained ONNX file, for images of this size."""
+    path = Path(path)
     if path.suffix.lower() != ".onnx":
         raise UsageError(f"the file's name must end in .onnx, and {path} does not")
     if not overwrite:

@@ -64,7 +64,7 @@ class Picture:
     orientation: int = 1  # EXIF's
     lossless: bool = True
     subsampled: bool = False  # the colour was stored at a lower resolution
-    bits: int | None = None  # of an AVIF or HEIC file's samples, which are scaled up to their type's range
+    bits: int | None = None  # of the stored samples, in formats whose samples are scaled up to their type's range
     bands: Bands | None = None
     space: ColourSpace = SRGB  # what the colour tags come to
     notes: list[str] = field(default_factory=list)  # what a copy that is encoded again will lack

@@ -19,7 +19,9 @@ def checked_photo(image: np.ndarray) -> np.ndarray:
         raise HazeError(f"a photo is (height, width) or (height, width, 1 to 4 channels), not {image.shape}")
     check_pixels(image)
     if image.dtype.kind == "f":
-        check_float_range(colour_of(np.atleast_3d(image)))
+        check_float_range(colour_of(photo := np.atleast_3d(image)))
+        if has_alpha(photo) and (most := photo[..., -1].max()) > BRIGHTEST_FLOAT:
+            raise HazeError(f"float alpha is opaque at 1, and this reaches {most:g}: scale it to 0..1 first")
     return np.atleast_3d(image)
 
 

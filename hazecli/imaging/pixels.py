@@ -9,7 +9,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from hazecli.errors import HazeError
 
@@ -23,6 +23,12 @@ Planes = Any  # float32 (C, H, W) on an engine's device: an array or a tensor, w
 
 def white_level(dtype: DTypeLike) -> float:
     return float(np.iinfo(dtype).max) if np.dtype(dtype).kind in "ui" else 1.0  # type: ignore[arg-type]
+
+
+def native_array(image: ArrayLike) -> np.ndarray:
+    """A user's image as an array in this machine's byte order. Pillow and FITS readers keep the file's."""
+    array = np.asarray(image)
+    return array.astype(array.dtype.newbyteorder("="), copy=False)
 
 
 def contiguous(image: np.ndarray) -> np.ndarray:

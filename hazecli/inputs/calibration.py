@@ -11,30 +11,34 @@ from hazecli.errors import HazeError, UsageError
 from hazecli.extras import require
 from hazecli.files.limits import check_size
 from hazecli.inputs.angle_files import group_angle_files
-from hazecli.inputs.pictures import as_decoded, read_picture
+from hazecli.inputs.pictures import read_picture
 from hazecli.inputs.scan import scan
 from hazecli.options import PolarOptions
 from hazecli.polar.calibration import Calibration
 
 
-def frames_at(path: Path, options: PolarOptions) -> Iterator[np.ndarray]:
-    """The pixels of a file or of each file of a folder, and of each frame if one is a video."""
+def frames_at(path: Path, options: PolarOptions) -> Iterator[tuple[np.ndarray, PolarOptions]]:
+    """The pixels of a file, of each file of a folder, or of a video's frames, with the options as they apply there."""
     for item in group_angle_files(scan([path], recursive=False).inputs):
         try:
             if item.is_video:
                 clips = require("hazecli.files.video.clip", "video", "video")
                 with clips.open_video(item.path, item.format, check_size) as video:
-                    yield from (each.pixels for each in chain([video.first], video.rest))
+                    yield from ((each.pixels, options) for each in chain([video.first], video.rest))
             else:
-                yield read_picture(item, options)[0].pixels
+                picture, applied = read_picture(item, options)
+                yield picture.pixels, applied
         except (HazeError, OSError) as error:
             raise UsageError(f"{item.path} cannot calibrate: {error}") from error
 
 
 @lru_cache(2)
 def cached_calibration(options: PolarOptions, _versions: tuple[tuple[Path, int, int], ...]) -> Calibration:
-    darks, flats = (frames_at(path, options) if path else None for path in (options.dark, options.flat))
-    return Calibration.of(darks, flats, as_decoded(options))
+    darks = (pixels for pixels, _ in frames_at(options.dark, options)) if options.dark else None
+    if not options.flat:
+        return Calibration.of(darks, None, options)
+    first, applied = next(flats := frames_at(options.flat, options))
+    return Calibration.of(darks, chain([first], (pixels for pixels, _ in flats)), applied)
 
 
 def load_calibration(options: PolarOptions) -> Calibration:

@@ -7,18 +7,12 @@ import numpy as np
 from hazecli.errors import HazeError
 from hazecli.files import formats
 from hazecli.files.image.decode import decode
-from hazecli.files.image.headerless import decode_headerless, spare_bits
+from hazecli.files.image.headerless import decode_headerless
 from hazecli.files.limits import Admit, check_size
 from hazecli.files.picture import Picture
 from hazecli.inputs.scan import Input
 from hazecli.options import PolarOptions
 from hazecli.options.polar import ANGLES
-
-
-def as_decoded(options: PolarOptions) -> PolarOptions:
-    """With the black level shifted up as the values of a headerless file are."""
-    shift = spare_bits(options.pixel_format) if options.pixel_format else 0
-    return replace(options, black_level=options.black_level * 2**shift)
 
 
 def read_picture(item: Input, options: PolarOptions, admit: Admit = check_size) -> tuple[Picture, PolarOptions]:
@@ -27,9 +21,10 @@ def read_picture(item: Input, options: PolarOptions, admit: Admit = check_size) 
         raise HazeError(item.problem)
     if item.format is formats.HEADERLESS or (item.format is None and options.raw_size is not None):
         pictures = [decode_headerless(path, options.raw_size, options.pixel_format, admit) for path in item.paths]
-        options = as_decoded(options)
     else:
         pictures = [decode(path, admit) for path in item.paths]
+    if bits := pictures[0].bits:  # its values were shifted up
+        options = replace(options, black_level=options.black_level * 2 ** (-bits % 8))
     if len(pictures) == 1:
         return pictures[0], options
     if len({(each.pixels.shape, each.pixels.dtype) for each in pictures}) > 1:

@@ -72,6 +72,11 @@ def check_exists(path: Path) -> None:
         raise UsageError(f"no such file or folder: {path}")
 
 
+def check_output(paths: Sequence[Path], output: Path) -> None:
+    if identity(output) in {identity(path) for path in paths if os.path.isdir(path)}:
+        raise UsageError(f"the output folder {output} is also an input: choose another with -o")
+
+
 def examined(path: Path, name: Path) -> Input:
     try:
         if path.is_fifo():

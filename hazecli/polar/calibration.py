@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hazecli.errors import HazeError, UsageError
-from hazecli.imaging.pixels import check_pixels, white_level
+from hazecli.imaging.pixels import check_pixels, native_array, white_level
 from hazecli.options import PolarOptions
 from hazecli.polar.colour import cell_channels
 from hazecli.polar.defects import saturated
@@ -26,7 +26,7 @@ def spelled_shape(images: np.ndarray) -> str:
 def mean_frame(frames: Iterable[np.ndarray], name: str) -> np.ndarray:
     """float32 fractions of full scale, in the shape that `as_images` gives. One frame is in memory at a time."""
     total, count = np.zeros(()), 0
-    for frame in map(as_images, frames):
+    for frame in map(as_images, map(native_array, frames)):
         check_pixels(frame)
         if count and frame.shape != total.shape:
             raise UsageError(f"the {name} frames differ in size: {spelled_shape(total)} and {spelled_shape(frame)}")
@@ -63,7 +63,7 @@ class Calibration:
         calibration = cls(None if darks is None else mean_frame(darks, "dark"))
         if flats is None:
             return calibration
-        flat = mean_frame((calibration.flat_above_black(frame, options) for frame in flats), "flat")
+        flat = mean_frame((calibration.flat_above_black(native_array(frame), options) for frame in flats), "flat")
         means = colour_means(flat, options.sensor)
         alive = flat > LEAST_RESPONSE * np.abs(means)
         if means.min() <= 0 or alive.mean() < 1 - MOST_UNUSABLE:

@@ -9,6 +9,7 @@ import numpy as np
 
 from hazecli.errors import HazeError, UsageError
 from hazecli.imaging.channels import checked_photo
+from hazecli.imaging.pixels import native_array
 from hazecli.options.checks import as_tuple
 from hazecli.quality import fidelity, plain
 from hazecli.quality.external import PyiqaMetric
@@ -89,7 +90,7 @@ def score(
     """
     metrics = as_tuple(metrics)
     score_names(reference is not None, metrics)
-    images, scores = [checked_photo(np.asarray(x)) for x in (image, reference) if x is not None], Scores()
+    images, scores = [checked_photo(native_array(x)) for x in (image, reference) if x is not None], Scores()
     check_same_size(images[0], images[-1])
     for name, metric in NO_REFERENCE.items():
         scores.add(name, metric, middle(images[0], niqe_window) if niqe_window and metric is niqe else images[0])

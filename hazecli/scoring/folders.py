@@ -50,8 +50,8 @@ class Scoring:
         max_megapixels: float = MAX_MEGAPIXELS,
     ) -> None:
         self.scan, self.whole_folders = scan(paths, recursive), any(path.is_dir() for path in paths)
-        self.reference = Partners("reference", reference, recursive, self.scan.inputs) if reference else None
-        self.before = Partners("earlier version", before, recursive, self.scan.inputs) if before else None
+        self.reference = Partners("reference", reference, recursive, self.scan.inputs, paths) if reference else None
+        self.before = Partners("earlier version", before, recursive, self.scan.inputs, paths) if before else None
         self.maps = {item: kind for item in self.scan.inputs if (kind := map_kind(item))}
         self.unscored = unscored_names(self.scan.inputs, self.maps)
         self.inputs = [item for item in self.scan.inputs if self.is_scored(item)]

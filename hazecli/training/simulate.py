@@ -19,7 +19,7 @@ from hazecli.files.image.maps import encode_map
 from hazecli.imaging.pixels import converted, to_planes
 from hazecli.inputs.access import Access, access_of, create_file, create_folder
 from hazecli.inputs.angle_files import group_angle_files
-from hazecli.inputs.scan import Input, identity, scan, stem_of
+from hazecli.inputs.scan import Input, check_output, identity, scan, stem_of
 from hazecli.options import PolarOptions
 from hazecli.polar.stokes import to_angles
 from hazecli.tasks import TASKS
@@ -123,6 +123,7 @@ def simulate(
     paths: Sequence[Path], output: Path, how: Simulation, overwrite: bool = False
 ) -> Iterator[HazeError | None]:
     """Writes pairs in output/input and output/target, or depth maps in `output`. Yields each input's error, or None."""
+    check_output(paths, output)
     inputs = scan(paths, recursive=True, excluded=output).inputs
     work, protected = planned(inputs, how), {identity(item.path) for item in inputs} - {None}
     if twice := [name for name, count in Counter(name for name, *_ in work).items() if count > 1]:

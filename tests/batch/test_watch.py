@@ -122,3 +122,14 @@ def test_the_command_resumes_is_idle_and_ends_well_on_ctrl_c(cli):
 def test_wrong_calls(cli, call):
     save("in/a.png", PHOTO)
     assert cli("enhance", *call, "--watch", status=2).err.count("\n") == 1
+
+
+def test_a_name_is_free_again_once_its_input_and_its_output_are_gone(watching):
+    outcomes = watching(overwrite=True, save=SaveOptions("png"))
+    Path("in/first.png").unlink()
+    save("in/first.bmp", PHOTO)
+    assert "would both be written" in next(outcomes).error
+    for name in ("in/first.bmp", "enhanced/first.png"):
+        Path(name).unlink()
+    save("in/first.jpg", PHOTO)
+    assert next(outcomes).status == "ok"

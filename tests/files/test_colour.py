@@ -195,3 +195,28 @@ def test_raw_takes_its_white_from_either_tag_and_its_exposure_from_no_pixel(tmp_
     mosaic[0, 0] = 13_500
     assert np.array_equal(developed(path, mosaic, neutral).pixels[8:], plain.pixels[8:])
     assert "sRGB" in ImageCms.getProfileDescription(io.BytesIO(plain.metadata.colour.icc))
+
+
+@pytest.mark.parametrize("options", [(), ("--strip",), ("--format", "tif")])
+@pytest.mark.parametrize(("index", "space"), [("R03", 0xFFFF), ("R98", 1)])
+def test_a_camera_s_mark_of_adobe_rgb_counts_as_its_profile(cli, options, index, space):
+    to_adobe = np.array([[0.7152, 0.2848, 0], [0, 1, 0], [0, 0.0412, 0.9588]])
+    signal = np.rint(255 * light(HAZY, to_adobe) ** (256 / 563)).astype(np.uint8) if index == "R03" else HAZY
+    exif = Image.Exif()
+    exif[0x8769] = {0xA001: space, 0xA005: {1: index}}
+    Image.fromarray(signal).save("a.jpg", quality=100, subsampling=0, exif=exif)
+    assert psnr(converted(read_photo(Path("a.jpg")), np.uint8), HAZY) > 46
+    cli("enhance", "a.jpg", "--task", "id", *options)
+    with Image.open(next(Path("enhanced").glob("a.*"))) as image:
+        profile = image.info.get("icc_profile")
+        assert (0xA005 in image.getexif().get_ifd(0x8769)) == (not options)  # in TIFF it would lead nowhere
+    assert bool(profile) == (index == "R03")
+    assert not profile or "Adobe RGB" in ImageCms.getProfileDescription(io.BytesIO(profile))
+
+
+@pytest.mark.parametrize("brightest", [1, 6])
+def test_headroom_that_an_integer_output_clips_is_named(cli, brightest):
+    linear = light(DARK).astype(np.float32)
+    linear[:4, :4] = brightest
+    tiff("a.tif", linear, LINEAR)
+    assert ("above white" in cli("enhance", "a.tif", "--task", "llie", "--depth", 16).err) == (brightest > 1)

@@ -9,7 +9,7 @@ import pytest
 import pyvips
 import tifffile
 from PIL import Image
-from samples import clean, dark, load, outputs, psnr, save
+from samples import clean, dark, load, outputs, psnr, save, save_packed
 
 import hazecli
 from hazecli.files.formats import identify
@@ -19,6 +19,7 @@ PHOTO = dark(clean(96, 64), 0)
 EXPECTED = hazecli.enhance(PHOTO, "llie")
 ALPHA = np.tile(np.linspace(0, 255, 96).astype(np.uint8), (64, 1))
 DEEP = PHOTO.astype(np.uint16) * 257
+RAW_XMP = b'<d xmlns:crs="http://ns.adobe.com/camera-raw-settings/1.0/" crs:Exposure2012="+2" xmp:Rating="5"/>'
 pillow_heif.register_heif_opener()
 
 
@@ -121,16 +122,39 @@ def test_camera_raw_is_developed_to_tiff(cli):
         (33421, "H", 2, (2, 2)),
         (33422, "B", 4, (0, 1, 1, 2)),
         (271, "s", 0, "Maker"),
+        (700, "B", len(RAW_XMP), RAW_XMP),
+        (33723, 7, 12, b"\x1c\x02\x19\x00\x07keyword"),
     ]
     tags += [(50721, "2i", 9, tuple(x for value in np.eye(3, dtype=int).ravel() for x in (int(value), 1)))]
     tifffile.imwrite(
         "a.dng", DEEP[rows, columns, rows % 2 + columns % 2], photometric="cfa", extratags=tags, metadata=None
     )
-    cli("enhance", "a.dng", "--task", "llie", "--strength", 0.3)
+    assert "Camera Raw settings" in cli("enhance", "a.dng", "--task", "llie", "--strength", 0.3).err
     result = decode(Path("enhanced/a.tif"))
     assert (result.pixels.shape, result.pixels.dtype) == ((64, 96, 3), np.uint16)
     assert np.corrcoef(result.pixels.mean(-1).ravel(), PHOTO.mean(-1).ravel())[0, 1] > 0.8
     assert b"Maker" in result.metadata.exif
+    assert result.metadata.xmp == RAW_XMP.replace(b' crs:Exposure2012="+2"', b"")
+    assert result.metadata.iptc.endswith(b"keyword")
+
+
+@pytest.mark.parametrize("bits", [10, 12, 14])
+@pytest.mark.parametrize("shape", [(9, 7), (9, 7, 3)])
+def test_packed_tiff_is_read_upright_at_the_scale_of_16_bits(tmp_path, bits, shape):
+    values = np.random.default_rng(bits).integers(0, 2**bits, shape, np.uint16)
+    save_packed(path := tmp_path / "a.tif", values, bits, extratags=[(274, "H", 1, 6)])
+    assert np.array_equal(read_photo(path), np.atleast_3d(np.rot90(values, -1)) << 16 - bits)
+
+
+def test_a_packed_tiff_keeps_its_metadata_and_a_cut_one_is_refused(cli):
+    tags = {"resolution": (300, 300), "extratags": [(700, "B", len(RAW_XMP), RAW_XMP)]}
+    save_packed("a.tif", DEEP >> 4, 12, software="Viewer", **tags)
+    Path("cut.tif").write_bytes(Path("a.tif").read_bytes()[:9000])
+    assert "cut short" in cli("enhance", ".", "--task", "llie", status=1).err
+    result = decode(Path("enhanced/a.tif"))
+    assert psnr(result.pixels / 257, EXPECTED) > 40
+    assert (result.metadata.xmp, b"Viewer" in result.metadata.exif) == (RAW_XMP, True)
+    assert result.metadata.resolution == pytest.approx((300 / 25.4, 300 / 25.4))
 
 
 def test_a_missing_extra_is_named(cli, monkeypatch):

@@ -1,16 +1,18 @@
 import io
 import struct
+import zlib
 from pathlib import Path
 
 import numpy as np
 import pillow_heif
 import pytest
+import tifffile
 from PIL import Image, ImageCms, ImageOps, IptcImagePlugin, PngImagePlugin
 from samples import clean, dark, psnr
 
 import hazecli
 from hazecli.files.image.decode import decode
-from hazecli.files.metadata.containers import jpeg_segment
+from hazecli.files.metadata.containers import jpeg_segment, png_chunk
 from hazecli.files.metadata.exif import current_exif
 from hazecli.files.metadata.iptc import iptc_for_jpeg, iptc_records
 
@@ -112,3 +114,44 @@ def test_fuzzed_metadata_never_raises():
         edited = current_exif(bytes(exif), 10, 20)
         assert edited is None or len(edited) == len(exif)
         assert len(iptc_records(iptc_for_jpeg(bytes(iptc)))) <= len(iptc)
+
+
+def raw_profile(name, content):
+    """As ImageMagick writes one."""
+    text = b"\n%s\n%8d\n%s\n" % (name, len(content), content.hex("\n", 36).encode())
+    return png_chunk(b"zTXt", b"Raw profile type %s\0\0" % name + zlib.compress(text))
+
+
+@pytest.mark.parametrize("at", [33, -12], ids=["before the pixels", "after them"])
+@pytest.mark.parametrize(
+    "chunks",
+    [
+        png_chunk(b"eXIf", exif_bytes(6)[6:]) + png_chunk(b"iTXt", b"XML:com.adobe.xmp\0\0\0\0\0" + XMP),
+        raw_profile(b"exif", exif_bytes(6)) + raw_profile(b"xmp", XMP),
+        raw_profile(b"APP1", exif_bytes(6)) + png_chunk(b"iTXt", b"XML:com.adobe.xmp\0\1\0\0\0" + zlib.compress(XMP)),
+    ],
+    ids=["standard", "raw profiles", "compressed"],
+)
+def test_a_png_s_metadata_counts_in_every_form_and_place(cli, chunks, at):
+    Image.fromarray(np.rot90(PHOTO)).save(buffer := io.BytesIO(), "PNG", icc_profile=ICC)
+    Path("a.png").write_bytes(buffer.getvalue()[:at] + chunks + buffer.getvalue()[at:])
+    assert "cannot hold" not in cli("enhance", "a.png", "--task", "llie", "--format", "jpg").err
+    assert_described("enhanced/a.jpg")
+    assert psnr(decode(Path("enhanced/a.jpg")).pixels, hazecli.enhance(PHOTO, "llie")) > 35
+
+
+def test_a_damaged_raw_profile_stays_as_text(cli):
+    Image.fromarray(PHOTO).save(buffer := io.BytesIO(), "PNG")
+    damaged = png_chunk(b"tEXt", b"Raw profile type exif\0\nexif\n2\nnot hex")
+    Path("a.png").write_bytes(buffer.getvalue()[:-12] + damaged + buffer.getvalue()[-12:])
+    cli("enhance", "a.png", "--task", "llie")
+    assert damaged in Path("enhanced/a.png").read_bytes()
+
+
+def test_a_microscope_s_scale_is_named_as_lost_and_not_turned_into_inches(cli):
+    tifffile.imwrite("a.tif", PHOTO, imagej=True, resolution=(3.1, 3.1), metadata={"unit": "um"})
+    tifffile.imwrite("b.ome.tif", PHOTO, metadata={"PhysicalSizeX": 0.3})
+    messages = cli("enhance", ".", "--task", "llie").err
+    assert "its ImageJ description" in messages and "its OME description" in messages
+    with tifffile.TiffFile("enhanced/a.tif") as tiff:
+        assert tiff.pages.first.resolutionunit == tifffile.RESUNIT.NONE

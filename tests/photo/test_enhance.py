@@ -143,3 +143,13 @@ def test_a_photo_is_freed_without_waiting_for_the_garbage_collector():
         assert [reference() for reference in alive] == [None, None]
     finally:
         gc.enable()
+
+
+def test_the_other_byte_order_gives_the_same_picture():
+    photo = dark(clean(64, 48)).astype(np.uint16) * 250
+    assert np.array_equal(hazecli.enhance(photo.astype(photo.dtype.newbyteorder())), hazecli.enhance(photo))
+
+
+def test_float_alpha_on_another_scale_is_refused():
+    with pytest.raises(hazecli.HazeError, match="alpha is opaque at 1"):
+        hazecli.enhance(np.dstack([clean(64, 48) / 255, np.full((48, 64), 255)]))

@@ -7,7 +7,20 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image
-from samples import ANGLES, clean, codes, load, malus, mosaic_of, outputs, save, scene_s0, turn_degrees, with_shot_noise
+from samples import (
+    ANGLES,
+    clean,
+    codes,
+    load,
+    malus,
+    mosaic_of,
+    outputs,
+    save,
+    save_packed,
+    scene_s0,
+    turn_degrees,
+    with_shot_noise,
+)
 
 import hazecli
 from hazecli.files.image.headerless import check_packing, decode_headerless, unpack
@@ -65,6 +78,7 @@ FORMS = {  # name: (what writes it, options, S0 over the true S0)
     "equal channels": (lambda: save("f.png", np.dstack([codes(MOSAIC)] * 3)), (), 1),
     "EXIF orientation": (turned_by_exif, (), 1),
     "black level": (lambda: tiff(codes(MOSAIC) + 900), ("--black-level", 900), 1),
+    "packed TIFF": (lambda: save_packed("f.tif", TWELVE + 60, 12), ("--black-level", 60), 1),
     "four pages": (lambda: tiff(codes(STACK), photometric="minisblack"), (), 1),
     "four planes": (lambda: tiff(codes(STACK), photometric="rgb", planarconfig="separate"), (), 1),
     "other order": (lambda: tiff(codes(STACK[[2, 1, 3, 0]]), photometric="minisblack"), ("--order", "90,45,135,0"), 1),

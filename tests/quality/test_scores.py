@@ -159,3 +159,10 @@ def test_scores_make_a_dict():
     scores = hazecli.score(PHOTO[:64, :64])
     assert "haze" in scores
     assert dict(scores) == scores.values
+
+
+def test_a_named_file_finds_the_partner_in_its_own_subfolder_and_never_itself(cli):
+    for name, photo in {"truth/out/day/a.png": noisy(5), "truth/day/a.png": PHOTO, "truth/a.png": dark(PHOTO)}.items():
+        save(name, photo)
+    (row,) = cli("score", "truth/out/day/a.png", "--reference", "truth", "-r", "--json").rows
+    assert row["psnr"] == pytest.approx(peak_signal_noise_ratio(PHOTO, noisy(5)), abs=1e-3)

@@ -40,3 +40,8 @@ def test_a_photo_gets_the_depth_map_of_its_own_subfolder_or_the_only_one_of_its_
     assert depth_maps(inputs_in(tmp_path / "photos"), tmp_path / "depth") == {
         tmp_path / f"photos/{photo}.jpg": tmp_path / f"depth/{depth}.png" for photo, depth in expected.items()
     }
+
+
+def test_simulate_does_not_write_where_it_reads(cli):
+    save("photos/a.png", clean())
+    assert "is also an input" in cli("simulate", "photos", "--task", "id", "-o", "photos", status=2).err

@@ -9,6 +9,7 @@ from hazecli.extras import require
 from hazecli.files import formats
 from hazecli.files.image import vips
 from hazecli.files.limits import Admit
+from hazecli.files.metadata import xmp
 from hazecli.files.picture import ColourTags, Metadata, Picture, TiffTags
 from hazecli.imaging.colorimetry import xyz_of
 
@@ -50,6 +51,22 @@ def white_balance(tags: TiffTags) -> list[float] | None:
     return gains if len(gains) == 4 else [*gains, gains[1]]
 
 
+def xmp_and_iptc(path: Path, tags: TiffTags, notes: list[str]) -> tuple[bytes | None, bytes | None]:
+    """Without the settings of a RAW converter, which it would apply to the developed picture again."""
+    from tifffile import TiffFile
+
+    from hazecli.files.image.tiff_pages import XMP, tag_bytes
+    from hazecli.files.metadata.tiff_tags import IPTC
+
+    if tags.keys().isdisjoint((XMP, IPTC)):
+        return None, None
+    with TiffFile(path) as tiff:
+        packet, iptc = (tag_bytes(tiff.pages.first, number) for number in (XMP, IPTC))
+    if (kept := packet and xmp.without(packet, xmp.RAW_SETTINGS)) != packet:
+        notes.append("its Camera Raw settings were not applied, and were left out")
+    return kept, iptc
+
+
 def decode_camera_raw(path: Path, admit: Admit) -> Picture:
     """Upright 16-bit sRGB with the white balance as shot. White is the sensor's saturation, whatever the scene."""
     from hazecli.files.metadata import tiff_tags
@@ -66,5 +83,5 @@ def decode_camera_raw(path: Path, admit: Admit) -> Picture:
         admit(raw.sizes.width, raw.sizes.height)
         exposure = {"no_auto_bright": True, "adjust_maximum_thr": 0}
         pixels = raw.postprocess(use_camera_wb=not gains, user_wb=gains, output_bps=16, gamma=SRGB_CURVE, **exposure)
-    metadata = Metadata(ColourTags(icc=vips.srgb_profile()), exif)
+    metadata = Metadata(ColourTags(icc=vips.srgb_profile()), exif, *xmp_and_iptc(path, tags, notes))
     return Picture(np.atleast_3d(pixels), formats.CAMERA_RAW, metadata, notes=notes)

@@ -52,6 +52,8 @@ def output_type(source: Picture, options: SaveOptions, notes: list[str]) -> np.d
     depth = options.depth or min(own, max(format.depths))
     if not options.depth and depth < own:
         notes.append(f"{format.name} holds {depth} bits, and the input had {own}")
+    if depth < own == 32 and source.pixels.dtype.kind == "f" and source.pixels.max() > 1:
+        notes.append(f"its values above white were clipped in {depth} bits")
     return np.dtype(TYPES[depth])
 
 

@@ -16,11 +16,6 @@ OTHER_PACKING = {"12p": "12Packed", "12packed": "12p", "10packed": "12p"}  # as 
 CHECKED_ROWS, WRONG_PACKING = 128, 2.0  # from the middle; and the imbalance over that of the other packing
 
 
-def spare_bits(pixel_format: str) -> int:
-    """How far the values are shifted up, so that their full scale is that of 16 bits."""
-    return -VALUE_BITS[pixel_format] % 8
-
-
 def unpack(content: np.ndarray, pixel_format: str) -> np.ndarray:
     """The values in bytes.
 
@@ -69,6 +64,6 @@ def decode_headerless(path: Path, size: tuple[int, int] | None, pixel_format: st
     content = np.fromfile(path, np.uint8)
     check_packing(content, size, pixel_format)
     values = unpack(content, pixel_format)
-    if int(values.max()) >> VALUE_BITS[pixel_format]:
-        raise HazeError(f"it has values of more than {VALUE_BITS[pixel_format]} bits: give --pixel-format 16")
-    return Picture((values << spare_bits(pixel_format)).reshape(height, width, 1), HEADERLESS)
+    if int(values.max()) >> (bits := VALUE_BITS[pixel_format]):
+        raise HazeError(f"it has values of more than {bits} bits: give --pixel-format 16")
+    return Picture((values << -bits % 8).reshape(height, width, 1), HEADERLESS, bits=bits)

@@ -12,11 +12,11 @@ from hazecli.files import formats
 from hazecli.files.image import vips
 from hazecli.files.image.reading import decode_with_vips
 from hazecli.files.limits import Admit
-from hazecli.files.metadata import containers
+from hazecli.files.metadata import adobe_rgb, containers
 from hazecli.files.metadata.attachments import GAIN_MAP_PREFIXES, MPF_PREFIX, index_segment, jpeg_attachments
 from hazecli.files.metadata.containers import APP0, APP1, APP13, APP15, EXIF_PREFIX, XMP_PREFIX, jpeg_segment
 from hazecli.files.metadata.iptc import PHOTOSHOP_PREFIX, iptc_for_jpeg
-from hazecli.files.picture import EncoderSettings, Metadata, Picture
+from hazecli.files.picture import ColourTags, EncoderSettings, Metadata, Picture
 
 JFIF_UNITS = {1: 25.4, 2: 10.0}  # millimetres
 HARMLESS_WARNINGS = re.compile(r"\d+ extraneous bytes|unknown JFIF revision|Invalid SOS parameters|Unknown Adobe color")
@@ -63,7 +63,10 @@ def decode_jpeg(path: Path, admit: Admit) -> Picture:
             raise
         picture = decode_with_vips(path, formats.JPEG, admit)
         picture.notes.append(f"the JPEG is irregular ({warning[0]}): check the result")
-    return replace(picture, metadata=with_segments(picture.metadata, path.read_bytes(), picture.notes), lossless=False)
+    metadata = with_segments(picture.metadata, path.read_bytes(), picture.notes)
+    if not metadata.colour.icc and adobe_rgb.marks_adobe_rgb(metadata.exif or b""):
+        metadata = replace(metadata, colour=ColourTags(icc=adobe_rgb.PROFILE))
+    return replace(picture, metadata=metadata, lossless=False)
 
 
 def metadata_segments(metadata: Metadata, notes: list[str]) -> list[bytes]:

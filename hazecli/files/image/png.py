@@ -11,10 +11,11 @@ from hazecli.files.image import vips
 from hazecli.files.image.reading import decode_with_vips
 from hazecli.files.limits import Admit, several_frames
 from hazecli.files.metadata.containers import EXIF_PREFIX, PNG_HEADER_END, png_chunk, png_chunks
+from hazecli.files.metadata.exif import orientation_in
+from hazecli.files.metadata.png_text import XMP_KEYWORD, metadata_in
 from hazecli.files.picture import ColourTags, EncoderSettings, Picture
 
 COLOUR, TEXT = (b"gAMA", b"cHRM", b"sRGB", b"mDCV"), (b"tEXt", b"zTXt", b"iTXt")
-TEXT_READ_AS_METADATA = (b"XML:com.adobe.xmp\0", b"Raw profile type exif\0", b"Raw profile type APP1\0")
 READ_ELSEWHERE = (b"cICP", b"eXIf", b"iCCP", b"pHYs")
 OF_THE_OLD_CODING = b"IHDR PLTE IEND tRNS sBIT bKGD hIST sPLT tIME iDOT acTL fcTL".split()
 
@@ -33,14 +34,17 @@ def decode_png(path: Path, admit: Admit) -> Picture:
         picture.notes.append(f"its chunks {b', '.join(unknown).decode('latin-1')} were left out")
     points = by_kind.get(b"cICP", b"")
     cicp = (points[0], points[1], bool(points[3])) if len(points) == 4 else None
-    text = [(kind, content) for kind, content in chunks if kind in TEXT]
+    text = [(chunk, metadata_in(*chunk)) for chunk in chunks if chunk[0] in TEXT]
+    in_text = dict(found for _, found in text if found)
+    exif = by_kind.get(b"eXIf", b"").removeprefix(EXIF_PREFIX) or in_text.get("exif")
     metadata = replace(
         picture.metadata,
         colour=ColourTags(cicp, picture.metadata.colour.icc, tuple(chunk for chunk in chunks if chunk[0] in COLOUR)),
-        exif=by_kind.get(b"eXIf", b"").removeprefix(EXIF_PREFIX) or picture.metadata.exif,
-        comments=tuple(png_chunk(*chunk) for chunk in text if not chunk[1].startswith(TEXT_READ_AS_METADATA)),
+        exif=exif,
+        xmp=in_text.get("xmp"),
+        comments=tuple(png_chunk(*chunk) for chunk, found in text if not found),
     )
-    return replace(picture, metadata=metadata)
+    return replace(picture, metadata=metadata, orientation=orientation_in(exif or b""))
 
 
 def encode_png(pixels: np.ndarray, settings: EncoderSettings) -> bytes:
@@ -53,6 +57,6 @@ def encode_png(pixels: np.ndarray, settings: EncoderSettings) -> bytes:
     if metadata.exif:
         chunks.append((b"eXIf", metadata.exif))
     if metadata.xmp:
-        chunks.append((b"iTXt", b"XML:com.adobe.xmp\0\0\0\0\0" + metadata.xmp))
+        chunks.append((b"iTXt", XMP_KEYWORD + bytes(5) + metadata.xmp))
     added = [*(png_chunk(*chunk) for chunk in chunks), *metadata.comments]
     return b"".join([encoded[:PNG_HEADER_END], *added, memoryview(encoded)[PNG_HEADER_END:]])

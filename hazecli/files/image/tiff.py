@@ -7,20 +7,20 @@ from tempfile import TemporaryFile
 
 import numpy as np
 import tifffile
-from tifffile import PHOTOMETRIC, TiffFile, TiffPage
+from tifffile import PHOTOMETRIC, RESUNIT, TiffFile, TiffPage
 from tifftools import Datatype
 
 from hazecli.files import formats
-from hazecli.files.image import vips
+from hazecli.files.image.packed_tiff import PACKED_BITS, decode_packed
 from hazecli.files.image.reading import decode_with_vips
-from hazecli.files.image.tiff_pages import alpha_band, no_data_value, separate_planes
+from hazecli.files.image.tiff_pages import XMP, alpha_band, no_data_value, separate_planes, tag_bytes
 from hazecli.files.limits import STACK_PAGES, Admit, several_frames
 from hazecli.files.metadata import tiff_tags
 from hazecli.files.metadata.iptc import iptc_records
 from hazecli.files.metadata.tiff_tags import GDAL_NODATA, IPTC, ORIENTATION
 from hazecli.files.picture import Bands, EncoderSettings, Metadata, Picture, TiffTags
 
-XMP, ROWS_PER_STRIP, BIGTIFF_BYTES = 700, 64, 3 * 2**30
+ROWS_PER_STRIP, BIGTIFF_BYTES = 64, 3 * 2**30
 
 
 def bands_of(page: TiffPage, masks: list[TiffPage], picture: Picture) -> Bands | None:
@@ -39,14 +39,21 @@ def bands_of(page: TiffPage, masks: list[TiffPage], picture: Picture) -> Bands |
 
 
 def with_tags(metadata: Metadata, path: Path, page: TiffPage, notes: list[str]) -> Metadata:
-    iptc = None
-    if tag := page.tags.get(IPTC):  # its bytes, whichever type they were declared as; libvips miscounts them
-        page.parent.filehandle.seek(tag.valueoffset)
-        iptc = page.parent.filehandle.read(tag.valuebytecount)
+    iptc = tag_bytes(page, IPTC)  # libvips miscounts them
+    if page.resolutionunit == RESUNIT.NONE:  # libvips takes it for millimetres
+        metadata = replace(metadata, resolution=None)
+    if page.is_ome or (page.is_imagej and "\nunit=" in page.description):
+        notes.append(f"its {'OME' if page.is_ome else 'ImageJ'} description, with the pixel size, was left out")
     tags, exif = tiff_tags.read_tags(path, notes)
     if names := tiff_tags.unkept_names(tags):
         notes.append(f"its tags {', '.join(names)} were left out")
     return replace(metadata, exif=exif, iptc=iptc, georeferencing=tiff_tags.georeferencing_of(tags) or None)
+
+
+def decode_page(path: Path, number: int, page: TiffPage, admit: Admit) -> Picture:
+    if page.bitspersample in PACKED_BITS:
+        return decode_packed(path, number, page, admit)
+    return decode_with_vips(path, formats.TIFF, admit, partial(separate_planes, page), page=number)
 
 
 def decode_tiff(path: Path, admit: Admit) -> Picture:
@@ -56,9 +63,7 @@ def decode_tiff(path: Path, admit: Admit) -> Picture:
         full = [number for number, page in enumerate(pages) if not (page.is_reduced or page.is_mask)] or [0]
         if len(full) not in (1, STACK_PAGES):
             raise several_frames(len(full))
-        first, *others = (
-            decode_with_vips(path, formats.TIFF, admit, partial(separate_planes, pages[n]), page=n) for n in full
-        )
+        first, *others = (decode_page(path, number, pages[number], admit) for number in full)
         if any(
             (other.pixels.shape, other.pixels.dtype) != (first.pixels.shape, first.pixels.dtype) for other in others
         ):
@@ -89,7 +94,7 @@ def encode_tiff(pixels: np.ndarray, settings: EncoderSettings) -> bytes:
     metadata, count = settings.metadata, pixels.shape[2]
     bands = settings.bands or Bands(3 if count >= 3 else 1, count - 1 if count in (2, 4) else None, count >= 3)
     extra = ["unassalpha" if index == bands.alpha else "unspecified" for index in range(3 if bands.rgb else 1, count)]
-    across, down = metadata.resolution or vips.USUAL_RESOLUTION
+    per_inch = metadata.resolution and (25.4 * metadata.resolution[0], 25.4 * metadata.resolution[1])
     packing = {"compression": "zlib", "compressionargs": {"level": 1}, "predictor": True, "maxworkers": 1}
     with TemporaryFile() as draft:  # in memory, this draft would be one more copy of the pixels
         with tifffile.TiffWriter(
@@ -101,8 +106,8 @@ def encode_tiff(pixels: np.ndarray, settings: EncoderSettings) -> bytes:
                 planarconfig="contig" if count > 1 else None,
                 extrasamples=extra or None,
                 rowsperstrip=ROWS_PER_STRIP,
-                resolution=(25.4 * across, 25.4 * down),
-                resolutionunit="inch",
+                resolution=per_inch,
+                resolutionunit="inch" if per_inch else None,
                 iccprofile=metadata.colour.icc,
                 extratags=[(XMP, "B", len(metadata.xmp), metadata.xmp, False)] if metadata.xmp else [],
                 software=False,

@@ -9,6 +9,7 @@ from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffPage
 
 from hazecli.errors import HazeError
 
+XMP = 700  # its tag
 SENSOR_PHOTOMETRICS = (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
 
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # a bad file gets one line of ours
@@ -32,6 +33,14 @@ def holds_floats(path: Path) -> bool:
             return tiff.pages.first.sampleformat == tifffile.SAMPLEFORMAT.IEEEFP
     except Exception:  # decoding will name the fault
         return False
+
+
+def tag_bytes(page: TiffPage, number: int) -> bytes | None:
+    """A tag's bytes, whichever type they were declared as."""
+    if not (tag := page.tags.get(number)):
+        return None
+    page.parent.filehandle.seek(tag.valueoffset)
+    return page.parent.filehandle.read(tag.valuebytecount)
 
 
 def separate_planes(page: TiffPage) -> np.ndarray | None:

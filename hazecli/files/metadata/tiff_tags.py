@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 import tifftools
 from tifftools import Datatype
 
+from hazecli.files.metadata.exif import INTEROPERABILITY_POINTER
 from hazecli.files.picture import TiffTags
 
 Directory = dict[str, Any]  # as tifftools holds one
@@ -31,7 +32,9 @@ def exif_tags(directory: Directory, notes: list[str]) -> TiffTags:
     if DESCRIPTION in tags and str(tags[DESCRIPTION]["data"]).startswith(LAYOUT_DESCRIPTIONS):
         del tags[DESCRIPTION]
     for chain in tags.get(EXIF_DIRECTORY, {}).get("ifds", ()):
-        if chain and chain[0]["tags"].pop(MAKER_NOTE, None):
+        details = chain[0]["tags"] if chain else {}
+        details.pop(INTEROPERABILITY_POINTER, None)  # tifftools would copy the pointer without its directory
+        if details.pop(MAKER_NOTE, None):
             notes.append("the camera's maker note cannot be moved into or out of TIFF, and was left out")
     return tags
 

@@ -14,6 +14,7 @@ PICTURES = [
     (rb"http://ns\.(?:adobe\.com/hdr-gain-map|apple\.com/(?:HDRGainMap|SpatialMedia))/1\.0/", ANY),
     (GOOGLE + rb"dd/1\.0/device/?", ANY),
 ]
+RAW_SETTINGS = [(rb"http://ns\.adobe\.com/camera-raw-settings/1\.0/", ANY)]  # how to develop the sensor's data
 IN_EXTENSION = [(GOOGLE + rb"1\.0/(?:depthmap|image|audio)/", ANY)]
 
 
