@@ -51,7 +51,8 @@ def rgb(frame):
 def write_video(
     path, frames, codec="libx264", pix_fmt="yuv420p", times=None, sound=None, rotation=0, tags=(), muxer=None, **colour
 ):
-    """`times` are in milliseconds, and `sound` is a codec."""
+    """`times` are in milliseconds, and `sound` is a codec; it lasts as long as the frames, or `sound_seconds`."""
+    samples = round(48000 * colour.pop("sound_seconds", len(frames) / 25))
     with av.open(f"file:{path}", "w", container_options=muxer) as container:
         container.metadata.update(tags)
         video = container.add_stream(codec, 25, colour.pop("options", OPTIONS.get(codec)))
@@ -71,9 +72,7 @@ def write_video(
             container.mux(video.encode(frame))
         container.mux(video.encode(None))
         if audio:
-            tone = av.AudioFrame.from_ndarray(
-                np.sin(np.arange(1920 * len(frames), dtype=np.float32) / 9)[None] / 2, "flt", "mono"
-            )
+            tone = av.AudioFrame.from_ndarray(np.sin(np.arange(samples, dtype=np.float32) / 9)[None] / 2, "flt", "mono")
             tone.sample_rate, tone.pts = 48000, 0
             container.mux(audio.encode(tone) + audio.encode(None))
 

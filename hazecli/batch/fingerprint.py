@@ -10,7 +10,7 @@ from hazecli.options import BatchOptions
 from hazecli.photo.models import find_photo_model
 from hazecli.runtime.records import checksum, find_model
 
-REVISION = 4  # of the code's results: raise it in a release that gives other outputs for the same options and weights
+REVISION = 5  # of the code's results: raise it in a release that gives other outputs for the same options and weights
 
 
 def settings_of(pipeline: str, options: BatchOptions) -> str:

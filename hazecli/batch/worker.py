@@ -26,6 +26,7 @@ from hazecli.files.picture import Picture
 from hazecli.inputs.loading import load
 from hazecli.inputs.scan import Input
 from hazecli.options import BatchOptions
+from hazecli.options.video import VIDEO_SUFFIXES
 from hazecli.polar.frame import Frame
 
 
@@ -52,7 +53,8 @@ def output_names(handler: Handler, asked: str | None) -> list[str]:
         return names
     if len(names) == 1 and Path(names[0]).suffix.lower() == Path(asked).suffix.lower():
         return [asked]
-    raise HazeError(f"it cannot be written as {asked}: name the output {names[0]}, or a folder")
+    advice = "give a folder" if asked.lower().endswith(VIDEO_SUFFIXES) else f"name the output {names[0]}, or a folder"
+    raise HazeError(f"it cannot be written as {asked}: {advice}")
 
 
 class Worker:

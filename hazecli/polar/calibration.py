@@ -1,7 +1,8 @@
 """A sensor's dark level and the gain of each pixel, from dark and flat frames."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from hazecli.polar.colour import cell_channels
 from hazecli.polar.defects import saturated
 from hazecli.polar.detect import is_colour
 from hazecli.polar.images import as_images
+from hazecli.polar.scale import Scale, check_dark_scale
 
 Frames = np.ndarray | Iterable[np.ndarray]
 LEAST_RESPONSE = 0.05  # of a pixel in the flat frame, over the mean; a weaker one is dead, and is left to be mended
@@ -53,6 +55,7 @@ class Calibration:
 
     dark: np.ndarray | None = None  # fractions of full scale
     gain: np.ndarray | None = None  # factors around 1
+    dark_scale: Scale | None = None
 
     @classmethod
     def of(cls, darks: Frames | None, flats: Frames | None, options: PolarOptions) -> Calibration:
@@ -60,7 +63,7 @@ class Calibration:
         darks, flats = ([frames] if isinstance(frames, np.ndarray) else frames for frames in (darks, flats))
         if darks is not None and options.black_level:
             raise UsageError("a dark frame holds the black level already: give one or the other")
-        calibration = cls(None if darks is None else mean_frame(darks, "dark"))
+        calibration = cls() if darks is None else cls.of_darks(iter(darks))
         if flats is None:
             return calibration
         flat = mean_frame((calibration.flat_above_black(native_array(frame), options) for frame in flats), "flat")
@@ -68,7 +71,12 @@ class Calibration:
         alive = flat > LEAST_RESPONSE * np.abs(means)
         if means.min() <= 0 or alive.mean() < 1 - MOST_UNUSABLE:
             raise UsageError("the flat frames are too dark: take them of even, unpolarized light at about half scale")
-        return cls(calibration.dark, np.divide(means, flat, out=np.ones_like(flat), where=alive))
+        return replace(calibration, gain=np.divide(means, flat, out=np.ones_like(flat), where=alive))
+
+    @classmethod
+    def of_darks(cls, darks: Iterator[np.ndarray]) -> Calibration:
+        first = list(islice(darks, 1))
+        return cls(mean_frame(chain(first, darks), "dark"), dark_scale=Scale.of(as_images(native_array(first[0]))))
 
     def flat_above_black(self, frame: np.ndarray, options: PolarOptions) -> np.ndarray:
         if saturated(images := as_images(frame)).mean() > MOST_UNUSABLE:
@@ -81,6 +89,8 @@ class Calibration:
         for name, frame in (("dark", self.dark), ("flat", self.gain)):
             if frame is not None and frame.shape != images.shape:
                 raise HazeError(f"the {name} frame is {spelled_shape(frame)}, and this is {spelled_shape(images)}")
+        if self.dark_scale:
+            check_dark_scale(self.dark_scale, Scale.of(images))
         values = np.subtract(images, black_level, dtype=np.float32)
         values *= 1 / white_level(images.dtype)
         if self.dark is not None:

@@ -139,3 +139,35 @@ def test_the_picture_is_white_balanced_and_s0_is_not():
     assert result.picture[40:].mean((0, 1)) / result.picture[40:].mean() == pytest.approx([1, 1, 1], rel=0.03)
     assert np.ptp(result.picture[:28, :28], axis=-1).max() == 0
     np.testing.assert_allclose(result.angles.sum(0) / 2, result.s0, atol=1e-6)
+
+
+COUNTS = np.rint(with_shot_noise(mosaic_of(malus(0.5 * S0, 0.3, 30)), 4000) * 4095 + 60).astype(np.uint16)
+DARK_COUNTS = np.rint(np.random.default_rng(0).normal(60, 2, COUNTS.shape)).astype(np.uint16)
+
+
+@pytest.mark.parametrize(
+    ("frame", "dark"),
+    [
+        (COUNTS, DARK_COUNTS / 1),
+        (COUNTS / 1, DARK_COUNTS),
+        (COUNTS << 4, DARK_COUNTS),
+        (COUNTS // 2, DARK_COUNTS << 4),
+    ],
+    ids=["dark in counts", "frame in counts", "dark aligned low", "dark aligned high"],
+)
+def test_a_dark_frame_on_another_scale_is_refused(frame, dark):
+    with pytest.raises(hazecli.HazeError, match="give it in the same form"):
+        hazecli.restore_polar(frame, dark=dark)
+
+
+@pytest.mark.parametrize(
+    ("frame", "dark"),
+    [
+        (COUNTS, DARK_COUNTS),
+        (COUNTS << 4, DARK_COUNTS << 4),
+        (COUNTS / 1, DARK_COUNTS / 1),
+        (COUNTS, DARK_COUNTS / 65535),
+    ],
+)
+def test_a_dark_frame_on_the_same_scale_is_subtracted(frame, dark):
+    assert np.median(hazecli.restore_polar(frame, dark=dark).dolp) == pytest.approx(0.3, abs=0.005)

@@ -67,3 +67,12 @@ def test_calibration_gives_a_video_s_true_dolp(cli, bits, black):
     cli("polar", "a.mkv", *given, "--flat", "flat.mkv", "--outputs", "s0,dolp")
     np.testing.assert_allclose(np.median(tifffile.imread("enhanced/a_dolp.tif"), (1, 2)), 0.3, atol=0.005)
     np.testing.assert_allclose(tifffile.imread("enhanced/a_s0.tif").mean((1, 2)), 0.5, rtol=0.02)
+
+
+def test_a_black_first_frame_does_not_make_a_colour_sensor_mono(cli):
+    frames = [np.zeros((128, 160), np.uint8), *mosaics(colour=True)]
+    assert [result.s0.ndim for result in map(hazecli.PolarStream(), frames)] == [2, 3, 3, 3]
+    write_video("a.mkv", frames, "ffv1", "gray")
+    assert "give --sensor colour" in cli("polar", "a.mkv", status=1).err
+    assert cli("polar", "a.mkv", "--sensor", "colour", "--json").rows[0]["frames"] == 4
+    assert "give a folder" in cli("polar", "a.mkv", "--outputs", "dolp", "-o", "b.mp4", status=1).err

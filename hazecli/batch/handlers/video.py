@@ -12,15 +12,18 @@ from hazecli.batch.video.restorations import holds_mosaics, restoration_for
 from hazecli.extras import require
 from hazecli.files.formats import identify
 from hazecli.files.limits import Admit
-from hazecli.inputs.scan import Input, stem_of
+from hazecli.inputs.scan import Input
 from hazecli.options import BatchOptions, VideoOptions
+from hazecli.options.video import VIDEO_SUFFIXES
 
 CLIP_MODULE = "hazecli.files.video.clip", "video", "video"  # for `require`
 
 
 def video_name(item: Input, options: BatchOptions) -> str:
-    container = options.video.container
-    return f"{stem_of(item)}.{container}" if container and not options.output_name else item.name
+    if not (container := options.video.container) or options.output_name:
+        return item.name
+    stem = Path(item.name).with_suffix("") if item.name.lower().endswith(VIDEO_SUFFIXES) else item.name
+    return f"{stem}.{container}"
 
 
 def video_names(item: Input, kind: str, options: BatchOptions) -> set[str]:

@@ -9,11 +9,13 @@ import numpy as np
 from hazecli.batch.models import Models
 from hazecli.batch.video.naming import mosaic_endings
 from hazecli.batch.video.shots import FrameFacts
+from hazecli.errors import HazeError
 from hazecli.imaging.pixels import white_level
 from hazecli.inputs.calibration import load_calibration
 from hazecli.options import BatchOptions, PolarOptions
 from hazecli.photo.smoothing import PhotoSmoother
 from hazecli.polar.calibration import Calibration
+from hazecli.polar.fog_decision import shows_a_scene
 from hazecli.polar.forms import looks_like_frame, read_frame
 from hazecli.polar.frame import Frame
 from hazecli.polar.outputs import output_description, output_image
@@ -65,7 +67,7 @@ class PhotoRestoration:
 
 
 class MosaicSequence:
-    """Reads the frames of one camera and smooths their fog and tone. The first tells a mono from a colour sensor."""
+    """Reads the frames of one camera and smooths their fog and tone. The first with a scene tells its sensor."""
 
     def __init__(self, restorer: PolarRestorer, options: PolarOptions, calibration: Calibration) -> None:
         self.restorer, self.options, self.smoother = restorer, options, PolarSmoother(restorer, options.dehaze)
@@ -73,8 +75,10 @@ class MosaicSequence:
 
     def analyse(self, pixels: np.ndarray) -> tuple[Frame, PolarAnalysis]:
         frame = read_frame(pixels, self.options, self.calibration)
-        self.options = replace(self.options, sensor="mono" if frame.colours is None else "colour")
-        return frame, self.smoother(read_fog(self.restorer, frame))
+        seen = read_fog(self.restorer, frame)
+        if frame.colours is not None or shows_a_scene(frame.mosaic, seen.exposure, seen.planes[0].size):
+            self.options = replace(self.options, sensor="mono" if frame.colours is None else "colour")
+        return frame, self.smoother(seen)
 
     def render(self, frame: Frame, analysis: PolarAnalysis) -> PolarResult:
         return self.restorer(frame, self.options.dehaze, analysis)
@@ -98,6 +102,8 @@ class MosaicRestoration:
 
     def analyse(self, item: Decoded) -> tuple[FrameFacts, Render]:
         frame, analysis = self.sequence.analyse(item.pixels)
+        if frame.kind != self.kind:
+            raise HazeError("its first frames are too blank to show that the sensor has colour: give --sensor colour")
 
         def content(name: str, result: PolarResult) -> np.ndarray | Pages:
             image = output_image(name, frame, result)

@@ -27,15 +27,14 @@ def demuxer_options(format: Format) -> dict[str, str]:
 
 
 @contextmanager
-def naming_faults(format: Format) -> Iterator[None]:
-    """Turns FFmpeg's errors in reading into a HazeError."""
+def naming_faults(format: Format, fault: str = "is corrupt, cut short or of an unsupported kind") -> Iterator[None]:
+    """Turns FFmpeg's errors into a HazeError. The default `fault` is that of reading."""
     try:
         yield
     except av.FFmpegError as error:
         if error.errno in OUTPUT_FAULTS:  # from an output that is written meanwhile
             raise
-        cause = f"corrupt, cut short or of an unsupported kind ({error.strerror})"
-        raise HazeError(f"the {format.name} video is {cause}") from error
+        raise HazeError(f"the {format.name} video {fault} ({error.strerror})") from error
 
 
 @contextmanager

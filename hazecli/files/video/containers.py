@@ -69,6 +69,8 @@ def muxer_options(video: Video, destination: Destination) -> dict[str, str]:
         options["mpegts_m2ts_mode"] = str(
             int(destination.name.lower().endswith((".mts", ".m2ts")) or "pcm_bluray" in codecs)
         )
+    elif container == "avi":  # it would fill the time before the first frame with empty ones
+        options["avoid_negative_ts"] = "make_zero"
     elif container in ("matroska", "webm") and destination.prompt:
         options["cluster_time_limit"] = "0" if piped else "1000"  # milliseconds
     return options

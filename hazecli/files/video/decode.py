@@ -10,17 +10,19 @@ from typing import cast
 import av
 import numpy as np
 from av.container import InputContainer
+from av.format import Flags
 from av.stream import Disposition
 
 from hazecli.errors import HazeError
 from hazecli.files.limits import Admit
 from hazecli.files.video.conversion import Coding, to_rgb
-from hazecli.files.video.timeline import fraction, packet_time, seconds_of, shift_packets
+from hazecli.files.video.joins import Joins
+from hazecli.files.video.timeline import MOST_INTERLEAVE_SECONDS, fraction, packet_time, seconds_of, shift_packets
 from hazecli.imaging.colour_space import ColourSpace, from_cicp
 from hazecli.options import VideoOptions
 
 MOST_MISSING_SECONDS = 0.5
-MOST_INTERLEAVE_SECONDS = 2  # by which a file's sound may lie behind its picture
+UNKNOWN_AVI_LENGTH = 2**30  # frames that FFmpeg states when it writes to a pipe
 USUAL_RATE = 25  # frames a second, where a source does not say
 ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own decoders skip WebM's transparency
 
@@ -83,6 +85,8 @@ class Video:
         self.time_base = fraction(self.stream.time_base) or 1 / self.rate
         self.origin = Fraction(container.start_time or 0, av.time_base)
         self.seconds = (container.duration or 0) / av.time_base  # 0 if unknown
+        if container.format.name == "avi" and (self.stream.duration or 0) < self.stream.frames < UNKNOWN_AVI_LENGTH:
+            self.seconds = float(self.stream.frames * self.time_base)  # FFmpeg shortens that of a file that is cut off
         self.trimmed, self.packets, self.ended = bool(part.start or part.end), list[av.Packet](), False
         # MPEG-TS has no index, and a seek may land after the last key frame.
         if part.start and not prompt and container.format.name != "mpegts":
@@ -101,8 +105,18 @@ class Video:
 
     def frames(self) -> Iterator[Decoded]:
         """When they have `ended`, `packets` holds those of the other streams that came after the last."""
-        yield from self.in_range() if self.trimmed else self.decoded()
+        may_be_joined = self.container.format.flags & Flags.ts_discont.value and not self.live
+        items = self.on_one_clock() if may_be_joined else self.decoded()
+        yield from self.in_range(items) if self.trimmed else items
         self.ended = True
+
+    def on_one_clock(self) -> Iterator[Decoded]:
+        joins = Joins()
+        for item in self.decoded():
+            item.packets = joins.placed(item.packets)
+            item.time = joins.frame_time(item.time, item.duration)
+            yield item
+        self.packets = joins.placed(self.packets, last=True)
 
     def decoded(self) -> Iterator[Decoded]:
         container, earliest, latest = self.container, np.inf, -np.inf
@@ -138,7 +152,7 @@ class Video:
         if stated and 0 < found < self.seconds - MOST_MISSING_SECONDS:
             raise HazeError(f"the video is cut short: it states {self.seconds:.1f} s and holds {found:.1f} s")
 
-    def in_range(self) -> Iterator[Decoded]:
+    def in_range(self, items: Iterator[Decoded]) -> Iterator[Decoded]:
         """The frames and packets of the time range, with their times counted from its start."""
         start = self.origin + Fraction(str(self.part.start))
         end = np.inf if self.part.end is None else self.origin + Fraction(str(self.part.end))
@@ -147,7 +161,7 @@ class Video:
         def within(packets: list[av.Packet]) -> list[av.Packet]:
             return [packet for packet in packets if (time := packet_time(packet)) is not None and start <= time < end]
 
-        for item in self.decoded():
+        for item in items:
             waiting += within(item.packets)
             if item.time >= end + MOST_INTERLEAVE_SECONDS * bool(self.container.streams.audio):
                 break

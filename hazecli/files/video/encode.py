@@ -10,7 +10,7 @@ import numpy as np
 from av.container import OutputContainer
 
 from hazecli.files.formats import Y4M
-from hazecli.files.video.clip import open_video
+from hazecli.files.video.clip import naming_faults, open_video
 from hazecli.files.video.containers import MP4_FAMILY, Destination, open_container
 from hazecli.files.video.conversion import Coding, from_rgb
 from hazecli.files.video.decode import Decoded, Video
@@ -20,6 +20,8 @@ from hazecli.files.video.tracks import TrackCopier
 from hazecli.files.video.video_track import FrameFormat, VideoTrack
 from hazecli.imaging.pixels import resized
 from hazecli.options import SaveOptions
+
+UNWRITABLE = "cannot be written: try another container"
 
 
 def letterboxed(image: np.ndarray, stretch: Fraction, width: int, height: int) -> np.ndarray:
@@ -46,7 +48,7 @@ class VideoWriter:
         encoder = encoder_for("h264" if coding or unpacked else video.codec, wanted, container, target.supported_codecs)
         self.first = FrameFormat(coding_for(encoder, wanted), video.first.aspect)
         self.resizable = self.own and (container == "mpegts" or encoder == VP9)  # key frames carry their size
-        self.copier = TrackCopier(target)
+        self.format, self.copier = destination.format, TrackCopier(target)
         for stream in video.container.streams:
             if stream.index == video.stream.index:
                 self.track = VideoTrack(video, target, encoder, self.first, save.quality, destination.prompt)
@@ -83,8 +85,9 @@ class VideoWriter:
 
     def write(self, item: Decoded, frame: av.VideoFrame) -> None:
         """Encodes what `prepare` gave for `item`, and copies the packets that came with it."""
-        self.copier.write(item.packets)
-        self.track.write(frame, self.format_for(item), item)
+        with naming_faults(self.format, UNWRITABLE):
+            self.copier.write(item.packets)
+            self.track.write(frame, self.format_for(item), item)
 
 
 @contextmanager
@@ -101,7 +104,7 @@ def writing(
             if writer:
                 writer.track.encode(None)
         raise
-    with target:
+    with naming_faults(destination.format, UNWRITABLE), target:
         writer.track.encode(None)
         writer.copier.write(video.packets if video.ended and not video.live else [])
     if isinstance(place, Path):

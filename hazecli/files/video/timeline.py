@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import av
 
+MOST_INTERLEAVE_SECONDS = 2  # by which a file's sound may lie behind its picture
 RESTART_SECONDS = 1  # a longer step back is a new clock, as where two recordings were joined
 
 

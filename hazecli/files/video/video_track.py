@@ -18,7 +18,7 @@ from hazecli.files.video.metadata import side_data_holds
 from hazecli.files.video.timeline import Timeline
 
 LIVE_TIME_BASE = Fraction(1, 90_000)  # fine enough for times of arrival
-SHORTEST_FRAME = Fraction(1, 1000)  # seconds; Matroska tells no closer times apart
+SHORTEST_FRAMES = dict.fromkeys(("matroska", "webm"), Fraction(1, 1000))  # seconds; they tell no closer times apart
 
 
 class FrameFormat(NamedTuple):
@@ -48,7 +48,7 @@ class VideoTrack:
         self.target, self.encoder, self.format, self.prompt = target, encoder, format, prompt
         self.options = encoder_options(encoder, quality, prompt, video.first.frame)
         self.rate, self.time_base = video.rate, time_base_for(video, target)
-        self.timeline = Timeline(max(self.time_base, SHORTEST_FRAME))
+        self.timeline = Timeline(max(self.time_base, SHORTEST_FRAMES.get(target.format.name, Fraction())))
         self.durations: dict[int | None, int] = {}  # of the frames in the encoder, which would give each the mean
         codec = av.Codec(encoder, "w").canonical_name
         self.stream, self.context = (
