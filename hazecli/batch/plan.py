@@ -135,6 +135,6 @@ def plan(paths: Sequence[Path], options: BatchOptions) -> Scan:
         lines = [text for text, _ in problems[:MOST_LISTED]]
         more = [f"and {len(problems) - MOST_LISTED} more"] * (len(problems) > MOST_LISTED)
         raise UsageError(
-            "; ".join(lines + more) + ". Nothing was written: rename the files, or use another -o or --format"
+            "; ".join(lines + more) + ". Nothing was written: rename the files, or use another -o or output format"
         )
     return found

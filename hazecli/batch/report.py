@@ -83,7 +83,8 @@ def card(outcome: Outcome, pair: tuple[np.ndarray, ...] | None, count: int) -> s
         parts += [f'<svg viewBox="0 0 {BINS - 1} 30" role="img" aria-label="Histograms of brightness">']
         parts += [histogram(before, "before"), histogram(after, "after"), "</svg>", "<p>The middle at 100%</p>"]
         parts += [crop_tag(before, side, "before"), crop_tag(after, side, "after"), "</aside>"]
-        for path in (path for path in outcome.outputs if outcome.found and path.name.endswith("_preview.jpg")):
+    if outcome.kind and outcome.kind.startswith("dofp") and outcome.status in ("ok", "skipped"):
+        for path in (path for path in outcome.outputs if path.name.endswith("_preview.jpg")):
             parts += [f"<figure>{image_tag(read_photo(path), 2 * side, 'Input, S0, DoLP and AoP')}</figure>"]
     return "".join(parts) + "</article>\n"
 

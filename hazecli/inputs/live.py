@@ -33,8 +33,11 @@ def reason(error: Exception) -> str:
     return str(error.strerror if isinstance(error, av.FFmpegError | OSError) else error)
 
 
-def tracks_of(video: Video) -> list[tuple[str, str | None]]:
-    return [(stream.type, codec_of(stream)) for stream in video.container.streams]
+def tracks_of(video: Video) -> list[tuple[object, ...]]:
+    """What must stay the same for one output to take the packets of a later connection."""
+    streams = video.container.streams
+    sounds = filter(None, (stream.codec_context for stream in streams.audio))
+    return [*((stream.type, codec_of(stream)) for stream in streams), *((each.rate, each.channels) for each in sounds)]
 
 
 class Connection:
@@ -81,6 +84,8 @@ class Connection:
         items: Iterable[Decoded] = video.rest
         while True:
             protocol, same_tracks, cause = video.container.format.name, tracks_of(video) == self.tracks, "it ended"
+            if not same_tracks:
+                self.notify("its streams have another format now, so only the picture is kept")
             try:
                 for item in items:
                     item.packets *= same_tracks

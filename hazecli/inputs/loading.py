@@ -18,7 +18,8 @@ def load(item: Input, kind: str, options: PolarOptions, admit: Admit = check_siz
     picture, applied = read_picture(item, options, admit)
     may_be_frame = item.format not in NEVER_FRAMES and not picture.metadata.georeferencing  # bands are no angles
     if kind == "dofp" or len(item.paths) > 1 or (kind == "auto" and may_be_frame and looks_like_frame(picture.pixels)):
-        return read_frame(picture.pixels, applied, load_calibration(options))
+        (calibration := load_calibration(options)).check_scale(picture.pixels, picture.bits)
+        return read_frame(picture.pixels, applied, calibration)
     return picture
 
 

@@ -83,14 +83,18 @@ class Calibration:
             raise UsageError("a flat frame is saturated: take it with less light")
         return self.linear(images, options.black_level)
 
+    def check_scale(self, pixels: np.ndarray, bits: int | None = None) -> None:
+        """As `check_dark_scale`."""
+        if self.dark_scale:
+            check_dark_scale(self.dark_scale, Scale.of(pixels), bits)
+
     def linear(self, images: np.ndarray, black_level: float) -> np.ndarray:
         """Stored pixels as corrected fractions of full scale. Noise below black stays, so that means are right."""
         check_pixels(images)
         for name, frame in (("dark", self.dark), ("flat", self.gain)):
             if frame is not None and frame.shape != images.shape:
                 raise HazeError(f"the {name} frame is {spelled_shape(frame)}, and this is {spelled_shape(images)}")
-        if self.dark_scale:
-            check_dark_scale(self.dark_scale, Scale.of(images))
+        self.check_scale(images)
         values = np.subtract(images, black_level, dtype=np.float32)
         values *= 1 / white_level(images.dtype)
         if self.dark is not None:

@@ -84,3 +84,11 @@ def test_a_large_batch_is_sampled_and_says_so(cli):
         row["after"]["brightness"] > row["before"]["brightness"]
         for row in cli("enhance", "in", "--score", "--json").rows
     )
+
+
+@pytest.mark.parametrize("outputs", ["picture,preview", "preview,dolp"])
+def test_a_frame_s_maps_are_shown_whichever_run_wrote_them(cli, outputs):
+    save("a.tif", codes(mosaic_of(malus(scene_s0(), 0.3, 10))))
+    for _ in range(2):
+        cli("polar", "a.tif", "--outputs", outputs, "--report", "r.html")
+        assert "DoLP and AoP" in Path("r.html").read_text("utf-8")

@@ -104,6 +104,26 @@ def test_a_reader_that_leaves_is_named_as_the_cause(cli):
         assert run.run(lambda: None, print).error == "standard output was closed"
 
 
+def test_sound_that_comes_back_in_another_format_is_named_and_left_out(cli):
+    for name, sound in {"a.ts": "aac", "b.ts": "mp2"}.items():
+        write_video(name, dark_pan(40), sound=sound)
+    sent, damaged = sound_of("a.ts"), Path("a.ts").read_bytes()
+    at = damaged.rindex(sent[-9][1][:12])
+    contents = [damaged[:at] + bytes(2) + damaged[at + 2 :], Path("b.ts").read_bytes()]
+
+    def answer(request):
+        if not contents:
+            return request.send_error(503)
+        request.send_response(200)
+        request.end_headers()
+        request.wfile.write(contents.pop(0))
+
+    with serving(answer) as address:
+        run = cli("enhance", address, "--reconnect", 0.5, "-o", "c.mp4", *AS_IT_IS, status=1)
+    assert "only the picture is kept" in run.err and "did not come back" in run.err
+    assert len(sent) / 2 < len(sound_of("c.mp4")) < len(sent)
+
+
 def test_a_broken_connection_is_retried_and_the_password_goes_nowhere(cli):
     with camera(map(numbered, range(8)), map(numbered, range(8, 16)), interval=0.05) as address:
         run = cli("enhance", address, "--reconnect", 1, *AS_IT_IS, status=1)

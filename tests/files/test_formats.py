@@ -144,6 +144,7 @@ def test_packed_tiff_is_read_upright_at_the_scale_of_16_bits(tmp_path, bits, sha
     values = np.random.default_rng(bits).integers(0, 2**bits, shape, np.uint16)
     save_packed(path := tmp_path / "a.tif", values, bits, extratags=[(274, "H", 1, 6)])
     assert np.array_equal(read_photo(path), np.atleast_3d(np.rot90(values, -1)) << 16 - bits)
+    assert np.array_equal(decode(path).pixels, np.atleast_3d(values) << 16 - bits)  # a mosaic is never turned
 
 
 def test_a_packed_tiff_keeps_its_metadata_and_a_cut_one_is_refused(cli):

@@ -104,7 +104,7 @@ def test_videos_in_a_folder_are_counted_where_they_cannot_be_read(cli, monkeypat
         "enhanced/a.jpg",
         "enhanced/b.mp4",
     ]
-    assert "1 videos" in cli("score", ".").err
+    assert "1 video (" in cli("score", ".").err
     monkeypatch.setattr(plan, "find_spec", lambda _: None)
     assert "extra 'video'" in cli("enhance", ".").err
 

@@ -150,10 +150,9 @@ DARK_COUNTS = np.rint(np.random.default_rng(0).normal(60, 2, COUNTS.shape)).asty
     [
         (COUNTS, DARK_COUNTS / 1),
         (COUNTS / 1, DARK_COUNTS),
-        (COUNTS << 4, DARK_COUNTS),
         (COUNTS // 2, DARK_COUNTS << 4),
     ],
-    ids=["dark in counts", "frame in counts", "dark aligned low", "dark aligned high"],
+    ids=["dark in counts", "frame in counts", "dark aligned high"],
 )
 def test_a_dark_frame_on_another_scale_is_refused(frame, dark):
     with pytest.raises(hazecli.HazeError, match="give it in the same form"):
@@ -165,9 +164,20 @@ def test_a_dark_frame_on_another_scale_is_refused(frame, dark):
     [
         (COUNTS, DARK_COUNTS),
         (COUNTS << 4, DARK_COUNTS << 4),
+        (COUNTS - 55 << 4, DARK_COUNTS + 20),  # the mean of many dark frames has its low bits set
         (COUNTS / 1, DARK_COUNTS / 1),
         (COUNTS, DARK_COUNTS / 65535),
     ],
 )
 def test_a_dark_frame_on_the_same_scale_is_subtracted(frame, dark):
     assert np.median(hazecli.restore_polar(frame, dark=dark).dolp) == pytest.approx(0.3, abs=0.005)
+
+
+def test_a_raw_frame_takes_a_raw_dark_frame_and_none_that_is_aligned_low(cli):
+    (COUNTS + 200).tofile("a.raw")
+    (DARK_COUNTS + 200).tofile("dark.raw")
+    save("dark.tif", DARK_COUNTS + 200)
+    raw = ("polar", "a.raw", "--raw-size", "192x160", "--pixel-format", "Mono12", "--dark")
+    assert "12 bits at the low end" in cli(*raw, "dark.tif", status=1).err
+    cli(*raw, "dark.raw")
+    assert np.median(tifffile.imread("enhanced/a_dolp.tif")) == pytest.approx(0.3, abs=0.005)

@@ -97,6 +97,7 @@ class MosaicRestoration:
         self.options = replace(options.polar, black_level=decoded_level(options.polar.black_level, video))
         frame = read_frame(video.first.pixels, self.options)
         self.sequence = MosaicSequence(models.polar, self.options, load_calibration(self.options))
+        self.sequence.calibration.check_scale(video.first.pixels, video.coding.bits)
         self.kind, self.endings = frame.kind, mosaic_endings(options)
         self.found: str | None = frame.description
 

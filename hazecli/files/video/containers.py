@@ -61,9 +61,10 @@ def muxer_options(video: Video, destination: Destination) -> dict[str, str]:
         options |= {"flush_packets": "1", "max_interleave_delta": "1"}
     if container in MP4_FAMILY:
         own_tags = bool(tag_names(video) - STANDARD_TAGS[container])  # such as a phone's com.android.version
-        fragments = "+empty_moov+delay_moov+frag_every_frame" if piped else "+hybrid_fragmented+delay_moov"
+        fragments = "+empty_moov+delay_moov" if piped else "+hybrid_fragmented+delay_moov"
         options["movflags"] = (fragments if destination.prompt else "+faststart") + "+use_metadata_tags" * own_tags
-        options |= {"frag_duration": "1000000"} if destination.prompt else {}
+        if destination.prompt:  # in microseconds; the flag frag_every_frame would give two packets one time
+            options["frag_duration"] = "1" if piped else "1000000"
     elif container == "mpegts":  # Blu-ray's sound has a stream type only in its 192-byte packets
         codecs = [stream.codec_context.name for stream in video.container.streams.audio if stream.codec_context]
         options["mpegts_m2ts_mode"] = str(

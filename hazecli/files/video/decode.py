@@ -10,7 +10,6 @@ from typing import cast
 import av
 import numpy as np
 from av.container import InputContainer
-from av.format import Flags
 from av.stream import Disposition
 
 from hazecli.errors import HazeError
@@ -85,8 +84,8 @@ class Video:
         self.time_base = fraction(self.stream.time_base) or 1 / self.rate
         self.origin = Fraction(container.start_time or 0, av.time_base)
         self.seconds = (container.duration or 0) / av.time_base  # 0 if unknown
-        if container.format.name == "avi" and (self.stream.duration or 0) < self.stream.frames < UNKNOWN_AVI_LENGTH:
-            self.seconds = float(self.stream.frames * self.time_base)  # FFmpeg shortens that of a file that is cut off
+        if container.format.name == "avi" and (self.stream.duration or 0) < (slots := self.stream.frames):
+            self.seconds = float(slots * self.time_base) if slots < UNKNOWN_AVI_LENGTH else 0  # FFmpeg scaled it down
         self.trimmed, self.packets, self.ended = bool(part.start or part.end), list[av.Packet](), False
         # MPEG-TS has no index, and a seek may land after the last key frame.
         if part.start and not prompt and container.format.name != "mpegts":
@@ -105,25 +104,20 @@ class Video:
 
     def frames(self) -> Iterator[Decoded]:
         """When they have `ended`, `packets` holds those of the other streams that came after the last."""
-        may_be_joined = self.container.format.flags & Flags.ts_discont.value and not self.live
-        items = self.on_one_clock() if may_be_joined else self.decoded()
-        yield from self.in_range(items) if self.trimmed else items
+        yield from self.in_range() if self.trimmed else self.decoded()
         self.ended = True
 
-    def on_one_clock(self) -> Iterator[Decoded]:
-        joins = Joins()
-        for item in self.decoded():
-            item.packets = joins.placed(item.packets)
-            item.time = joins.frame_time(item.time, item.duration)
-            yield item
-        self.packets = joins.placed(self.packets, last=True)
+    def demuxed(self) -> Iterator[av.Packet]:
+        if self.container.format.name != "mpegts" or self.live:
+            return self.container.demux()
+        return Joins(self.stream, 1 / self.rate).on_one_clock(self.container.demux())
 
     def decoded(self) -> Iterator[Decoded]:
         container, earliest, latest = self.container, np.inf, -np.inf
         aspect, coded_aspect = fraction(self.stream.sample_aspect_ratio), None
         slots = deque[int | None]()  # AVI stores no times: its nth frame is shown in the slot of its nth packet
         following, begun = Fraction(), False
-        for packet in container.demux():
+        for packet in self.demuxed():
             if (seconds := packet_time(packet)) is not None:
                 earliest = min(earliest, float(seconds))
                 latest = max(latest, float(seconds + seconds_of(packet.duration or 0, packet)))
@@ -152,7 +146,7 @@ class Video:
         if stated and 0 < found < self.seconds - MOST_MISSING_SECONDS:
             raise HazeError(f"the video is cut short: it states {self.seconds:.1f} s and holds {found:.1f} s")
 
-    def in_range(self, items: Iterator[Decoded]) -> Iterator[Decoded]:
+    def in_range(self) -> Iterator[Decoded]:
         """The frames and packets of the time range, with their times counted from its start."""
         start = self.origin + Fraction(str(self.part.start))
         end = np.inf if self.part.end is None else self.origin + Fraction(str(self.part.end))
@@ -161,7 +155,7 @@ class Video:
         def within(packets: list[av.Packet]) -> list[av.Packet]:
             return [packet for packet in packets if (time := packet_time(packet)) is not None and start <= time < end]
 
-        for item in items:
+        for item in self.decoded():
             waiting += within(item.packets)
             if item.time >= end + MOST_INTERLEAVE_SECONDS * bool(self.container.streams.audio):
                 break

@@ -48,7 +48,7 @@ class VideoWriter:
         encoder = encoder_for("h264" if coding or unpacked else video.codec, wanted, container, target.supported_codecs)
         self.first = FrameFormat(coding_for(encoder, wanted), video.first.aspect)
         self.resizable = self.own and (container == "mpegts" or encoder == VP9)  # key frames carry their size
-        self.format, self.copier = destination.format, TrackCopier(target)
+        self.format, self.copier = destination.format, TrackCopier(target, destination.prompt)
         for stream in video.container.streams:
             if stream.index == video.stream.index:
                 self.track = VideoTrack(video, target, encoder, self.first, save.quality, destination.prompt)

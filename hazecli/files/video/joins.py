@@ -1,64 +1,89 @@
-"""Recordings that were joined end to end, as MPEG-TS allows, each with a clock of its own."""
+"""MPEG-TS recordings that were joined end to end, each with a clock of its own."""
 
-from collections.abc import Iterable
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from fractions import Fraction
 
 import av
 
-from hazecli.files.video.timeline import MOST_INTERLEAVE_SECONDS, RESTART_SECONDS, packet_time, shift_packets
+from hazecli.files.video.timeline import MOST_INTERLEAVE_SECONDS, packet_time, seconds_of, shift_packets
 
+MOST_BACK, MOST_AHEAD = Fraction(1, 2), 10  # seconds between two packets on one clock; the second is FFmpeg's too
 MOST_OVERLAP = Fraction(1, 10)  # seconds of a recording's sound with which the next picture may begin
 
 
-class Joins:
-    """Gives the times of all streams on one clock. Each recording is moved as a whole, so its sound stays in step.
+@dataclass
+class Progress:
+    """How far one stream has come."""
 
-    The picture tells where a recording begins. Other streams cross that join a little earlier or later.
+    position: int = 0  # bytes into the file
+    time: Fraction | None = None  # of decoding, by the recording's own clock
+    recording: int = 0
+
+    def jumps_to(self, packet: av.Packet, usual_step: Fraction = Fraction()) -> bool:
+        """Moves on to the packet, and tells whether it is on another clock."""
+        before, self.position = self.time, self.position if packet.pos is None else packet.pos
+        if packet.dts is None:
+            return False
+        self.time = seconds_of(packet.dts, packet)
+        return before is not None and not before - MOST_BACK <= self.time <= before + usual_step + MOST_AHEAD
+
+
+@dataclass
+class Waiting:
+    """A packet of another stream than the picture."""
+
+    packet: av.Packet
+    position: int
+    jumped: bool
+    since: Fraction  # where the picture was when it came
+
+
+class Joins:
+    """Puts all streams on one clock. Each recording is moved as a whole, so that its sound stays in step.
+
+    A jump of the picture's clock tells where in the file a recording begins. The demuxer gives the other streams a
+    little earlier or later than the picture, so their packets wait until it has passed them.
     """
 
-    def __init__(self) -> None:
-        self.offsets = [Fraction()]  # of each recording so far
-        self.shown: Fraction | None = None  # the time of the last frame
-        self.joined = self.end = Fraction()  # where the last recording began, and where the next one may
-        self.streams: dict[int, tuple[int, Fraction]] = {}  # by index: the last packet's recording, and its own time
-        self.waiting: list[tuple[av.Packet, int, Fraction]] = []  # with its recording, and `shown` when it came
+    def __init__(self, picture: av.VideoStream, frame_seconds: Fraction) -> None:
+        self.index, self.frame_seconds = picture.index, frame_seconds
+        self.picture, self.others, self.waiting = Progress(), dict[int, Progress](), deque[Waiting]()
+        self.starts, self.offsets = [0], [Fraction()]  # of each recording: its position, and what its times gain
+        self.end = Fraction()  # where the next recording may begin
 
-    def frame_time(self, time: Fraction, duration: Fraction) -> Fraction:
-        if self.shown is None:
-            self.joined = self.end = time
-        elif time + self.offsets[-1] < self.shown - RESTART_SECONDS:
-            self.offsets.append(self.end - time)
-            self.joined = self.end
-        self.shown = time + self.offsets[-1]
-        self.end = max(self.end, self.shown + duration)
-        return self.shown
-
-    def recording_of(self, stream: int, time: Fraction) -> int:
-        """Its number, which is one more than the picture's if the stream has crossed a join first."""
-        current = len(self.offsets) - 1
-        recording, last = self.streams.get(stream, (current, time))
-        recording = min(recording + (time < last - RESTART_SECONDS), current + 1)
-        if self.shown is not None and self.shown > self.joined + MOST_INTERLEAVE_SECONDS:
-            recording = max(recording, current)  # some recording lacked this stream
-        self.streams[stream] = recording, time
-        return recording
-
-    def placed(self, packets: Iterable[av.Packet], last: bool = False) -> list[av.Packet]:
-        """Those whose time is known by now, moved there; all of them if these are the `last`."""
-        now, current, ready = self.shown or Fraction(), len(self.offsets) - 1, list[av.Packet]()
+    def on_one_clock(self, packets: Iterable[av.Packet]) -> Iterator[av.Packet]:
         for packet in packets:
-            if (time := packet_time(packet)) is None:
-                ready.append(packet)
-            else:
-                self.waiting.append((packet, self.recording_of(packet.stream_index, time), now))
-        if self.waiting and (last or now > self.waiting[0][2] + MOST_INTERLEAVE_SECONDS):  # no picture has followed
-            self.waiting = [(packet, min(recording, current), came) for packet, recording, came in self.waiting]
-            self.streams = {index: (min(number, current), time) for index, (number, time) in self.streams.items()}
-        for packet, recording, _ in self.waiting:
-            if recording <= current:
-                shift_packets([packet], self.offsets[recording])
-                if isinstance(packet.stream, av.AudioStream) and (time := packet_time(packet)) is not None:
-                    self.end = max(self.end, time - MOST_OVERLAP)
-                ready.append(packet)
-        self.waiting = [entry for entry in self.waiting if entry[1] > current]
-        return ready
+            if packet.stream_index != self.index:
+                progress = self.others.setdefault(packet.stream_index, Progress())
+                jumped = progress.jumps_to(packet) and isinstance(packet.stream, av.AudioStream)
+                self.waiting.append(Waiting(packet, progress.position, jumped, self.end))
+                continue
+            jumped = self.picture.jumps_to(packet, self.frame_seconds)
+            yield from self.passed(self.picture.position)
+            if jumped and (time := packet_time(packet)) is not None:
+                self.starts.append(self.picture.position)
+                self.offsets.append(self.end - time)
+            yield self.moved(packet, self.offsets[-1], self.frame_seconds)
+        yield from self.passed(None)
+
+    def passed(self, position: int | None) -> Iterator[av.Packet]:
+        """The waiting packets before `position`, or all, up to one whose recording has yet to begin."""
+        while self.waiting and (position is None or self.waiting[0].position < position):
+            entry = self.waiting[0]
+            progress, latest = self.others[entry.packet.stream_index], len(self.starts) - 1
+            recording = max(bisect_right(self.starts, entry.position) - 1, progress.recording + entry.jumped)
+            if recording > latest and position is not None and self.end < entry.since + MOST_INTERLEAVE_SECONDS:
+                return
+            progress.recording = min(recording, latest)
+            yield self.moved(self.waiting.popleft().packet, self.offsets[progress.recording], -MOST_OVERLAP)
+
+    def moved(self, packet: av.Packet, offset: Fraction, reach: Fraction) -> av.Packet:
+        """No recording may then begin before `reach` seconds after it."""
+        if (time := packet_time(packet)) is not None:
+            shift_packets([packet], offset)
+            if packet.stream_index == self.index or isinstance(packet.stream, av.AudioStream):
+                self.end = max(self.end, time + offset + reach)
+        return packet
