@@ -28,7 +28,7 @@ __all__ = [
     "restore_polar",
     "score",
 ]
-__version__ = "0.9.0"
+__version__ = "0.10.0"
 
 # Each library reads its variable when it is imported, and the processes that we start inherit them.
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1", RAY_USAGE_STATS_ENABLED="0")

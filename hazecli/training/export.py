@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from safetensors.torch import save
 from torch import Tensor, nn
+from torch.export import Dim
 
 from hazecli.files.atomic import write_whole
 from hazecli.nets.graph import Graph, Network
@@ -27,8 +28,14 @@ class GraphModule(nn.Module):
         return self.graph.function(*inputs)
 
 
+def free_sizes(graph: Graph, input_name: str) -> dict[int, Any]:
+    """By axis. Told that they are whole multiples, ONNX Runtime sees which sizes are equal, and fuses more sums."""
+    axes = graph.free_axes.get(input_name, {})
+    return {axis: graph.multiple * Dim(size) if graph.multiple > 1 else Dim.DYNAMIC for axis, size in axes.items()}
+
+
 def to_onnx(network: Network, graph: Graph) -> bytes:
-    shapes = tuple(dict.fromkeys(graph.free_axes.get(name, ()), torch.export.Dim.DYNAMIC) for name in graph.example)
+    shapes = tuple(free_sizes(graph, name) for name in graph.example)
     for library in ("torch.onnx", "onnxscript"):
         logging.getLogger(library).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):

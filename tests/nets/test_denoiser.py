@@ -1,9 +1,12 @@
+import onnx
 import pytest
 import torch
 import torch.nn.functional as F
 
 from hazecli.nets.layers import conv3x3
 from hazecli.nets.photo.denoiser import CELL_PLANES, Denoiser
+from hazecli.nets.photo.networks import BundledMKoIE
+from hazecli.training.export import to_onnx
 
 
 @pytest.mark.parametrize("rank", [1, 3, 8])
@@ -23,3 +26,13 @@ def test_each_pixel_s_correction_returns_to_that_pixel(ranks):
     torch.testing.assert_close(denoiser(image, statistics), image)
     denoiser.skip.weight.data = -4 * torch.eye(CELL_PLANES)[:, :, None, None]  # takes away all but the mean colour
     torch.testing.assert_close(denoiser(image, statistics), statistics[:, :3, None, None].expand_as(image))
+
+
+def test_the_exported_graph_shows_that_an_enlarged_level_has_the_size_of_the_finer_one():
+    """Only then does ONNX Runtime add them within a convolution."""
+    network = BundledMKoIE(denoiser_widths=(8, 8, 8), denoiser_ranks=(4, 4), denoiser_packed=8)
+    graph = onnx.load_from_string(to_onnx(network, network.graphs()["denoise"])).graph
+    shapes = {value.name: value.type.tensor_type.shape for value in graph.value_info}
+    enlarged = {node.output[0] for node in graph.node if node.op_type == "Resize"}
+    sums = [node.input for node in graph.node if node.op_type == "Add" and enlarged.intersection(node.input)]
+    assert [shapes[first] == shapes[second] for first, second in sums] == [True, True]

@@ -26,6 +26,7 @@ COMMITS = {
     "0.5.0": "3bb44d7",
     "0.7.0": "3f811c4",
     "0.8.0": "5a31ca3",
+    "0.9.0": "95f22cf",
 }
 # Each was written by its release after one step of a preset. The tensors are zeroed, to keep the files small.
 CHECKPOINTS = sorted((HERE / "checkpoints").glob("*.xz"))

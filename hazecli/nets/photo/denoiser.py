@@ -10,7 +10,8 @@ from hazecli.nets.graph import in_float32
 from hazecli.nets.layers import conv3x3, shuffled
 
 NOISE_SCALES = 3
-CELL_PLANES = 16  # three colours at four places, the brightness, and spare ones
+COLOUR_PLANES = 12  # of a cell: three colours at four places
+CELL_PLANES = 16  # those, the brightness, and spare ones
 HIDDEN = 64
 
 
@@ -21,7 +22,7 @@ def shuffling_up(inputs: int, outputs: int) -> nn.Module:
 def cell_kernel() -> Tensor:
     """(CELL_PLANES, 4, 2, 2): it unshuffles three planes and averages the fourth."""
     kernel = torch.zeros(CELL_PLANES, 4, 2, 2)
-    kernel[:12, :3], kernel[12, 3] = torch.eye(12).reshape(12, 3, 2, 2), 1 / 4
+    kernel[:COLOUR_PLANES, :3], kernel[COLOUR_PLANES, 3] = torch.eye(COLOUR_PLANES).reshape(-1, 3, 2, 2), 1 / 4
     return kernel
 
 
@@ -67,17 +68,25 @@ class Denoiser(nn.Module):
         planes = packed or CELL_PLANES
         self.cell_kernel = nn.Buffer(cell_kernel(), persistent=False)
         self.reading = nn.Sequential(nn.Conv2d(3 + self.statistics, HIDDEN, 1), nn.SiLU())
-        self.packing = nn.Conv2d(CELL_PLANES, packed, 1, bias=False) if packed else nn.Identity()
+        if packed:
+            self.packing = nn.Conv2d(CELL_PLANES, packed, 1, bias=False)
         self.analysis = nn.Conv2d(planes, half, 3 - self.shift, padding=1 - self.shift)
         self.quarter = Level(packed, quarter, quarter_rank, 3) if packed else Level(half, quarter, quarter_rank)
         self.eighth = Level(quarter, eighth, eighth_rank)
         self.up_to_quarter, self.up_to_half = shuffling_up(eighth, quarter), shuffling_up(quarter, half)
         self.mixing = conv3x3(quarter, quarter, quarter_rank)
         self.synthesis = nn.Conv2d(half, planes, 3 - self.shift, padding=1)
-        self.unpacking = nn.Conv2d(packed, CELL_PLANES, 1, bias=False) if packed else nn.Identity()
+        if packed:
+            self.unpacking = nn.Conv2d(packed, CELL_PLANES, 1, bias=False)
         self.skip = nn.Conv2d(CELL_PLANES, CELL_PLANES, 1, bias=False)
         for layer in (self.synthesis, self.skip):
             nn.init.zeros_(layer.weight)
+
+    def of_cells(self, planes: Tensor, weight: Tensor) -> Tensor:
+        """A 1x1 convolution of the cells of `planes`, in one step with making them."""
+        planes, cells = planes.to(weight.dtype), self.cell_kernel.to(weight.dtype)  # which is half on some GPUs
+        kernel = (weight.flatten(1) @ cells.flatten(1)).unflatten(1, cells.shape[1:])
+        return F.conv2d(planes, kernel, stride=2, padding=self.shift)
 
     def forward(self, image: Tensor, statistics: Tensor) -> Tensor:
         colour, levels = statistics[:, :, None, None].split([3, 2 * NOISE_SCALES], 1)
@@ -86,15 +95,16 @@ class Denoiser(nn.Module):
         with in_float32(image):
             brightness = 3 * (image[:, 1:2].clamp(min=0) + 0.002).sqrt() - 1.5
             planes = torch.cat([(image - colour) / unit, brightness], 1)
-            cells = F.conv2d(planes, self.cell_kernel, stride=2, padding=self.shift)
         if self.packed:
-            projected = self.packing(cells)
+            projected = self.of_cells(planes, self.packing.weight)
             half, quarter = self.analysis(projected), self.quarter(projected, told)
         else:
-            half = F.relu(self.analysis(cells))
+            half = F.relu(self.analysis(F.conv2d(planes, self.cell_kernel, stride=2, padding=self.shift)))
             quarter = self.quarter(half, told)
         quarter = F.relu(self.mixing(quarter + self.up_to_quarter(self.eighth(quarter, told))))
         half = F.relu(half + self.up_to_half(quarter))
-        correction = self.unpacking(self.synthesis(half)) + self.skip(cells)
+        learnt = self.synthesis(half)
+        learnt = F.conv2d(learnt, self.unpacking.weight[:COLOUR_PLANES]) if self.packed else learnt[:, :COLOUR_PLANES]
+        correction = learnt + self.of_cells(planes, self.skip.weight[:COLOUR_PLANES])
         inner = slice(self.shift, -self.shift or None)
-        return image + shuffled(correction[:, :12])[:, :, inner, inner] * (0.25 * unit)
+        return image + shuffled(correction)[:, :, inner, inner] * (0.25 * unit)
