@@ -76,8 +76,10 @@ class MosaicSequence:
     def analyse(self, pixels: np.ndarray) -> tuple[Frame, PolarAnalysis]:
         frame = read_frame(pixels, self.options, self.calibration)
         seen = read_fog(self.restorer, frame)
-        if frame.colours is not None or shows_a_scene(frame.mosaic, seen.exposure, seen.planes[0].size):
-            self.options = replace(self.options, sensor="mono" if frame.colours is None else "colour")
+        if frame.colours is not None:
+            self.options = replace(self.options, sensor="colour")
+        elif self.options.sensor != "mono" and shows_a_scene(frame.mosaic, seen.exposure, seen.planes[0].size):
+            self.options = replace(self.options, sensor="mono")
         return frame, self.smoother(seen)
 
     def render(self, frame: Frame, analysis: PolarAnalysis) -> PolarResult:
